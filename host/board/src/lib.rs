@@ -1,0 +1,11 @@
+//! Board files: what Sidecore knows about each SoC, and about the machines that stand in for one.
+
+#![forbid(unsafe_code)]
+
+mod board;
+mod machine;
+mod region;
+
+pub use board::{Board, Dsp, Error};
+pub use machine::Machine;
+pub use region::Region;

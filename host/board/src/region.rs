@@ -1,0 +1,16 @@
+use serde::Deserialize;
+
+/// A range of a core's 32-bit address space.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(deny_unknown_fields)]
+pub struct Region {
+    pub base: u32,
+    pub size: u32,
+}
+
+impl Region {
+    /// One past the last address, which may be 2^32.
+    pub fn end(self) -> u64 {
+        u64::from(self.base) + u64::from(self.size)
+    }
+}
