@@ -1,0 +1,75 @@
+//! Doorbells between Linux processes, in a page that both map.
+
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::time::Duration;
+
+use rustix::thread::futex::{self, Flags, Timespec};
+
+/// Wakes whoever sleeps on it. All zeros is a valid bell.
+#[derive(Debug, Default)]
+#[repr(C, align(128))]
+pub struct Bell {
+    rings: AtomicU32,
+    sleepers: AtomicU32,
+}
+
+/// Taken before looking for work, so that a ring in between is not slept through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ticket(u32);
+
+impl Bell {
+    #[inline]
+    pub fn ticket(&self) -> Ticket {
+        Ticket(self.rings.load(SeqCst))
+    }
+
+    #[inline]
+    pub fn ring(&self) {
+        self.rings.fetch_add(1, SeqCst);
+        if self.sleepers.load(SeqCst) != 0 {
+            // Waking cannot fail on a mapped word.
+            let _ = futex::wake(&self.rings, Flags::empty(), i32::MAX as u32);
+        }
+    }
+
+    /// Sleeps unless the bell has rung since `ticket`. It may return early.
+    pub fn sleep(&self, ticket: Ticket, limit: Option<Duration>) {
+        let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
+        self.sleepers.fetch_add(1, SeqCst);
+        // A changed word, a signal and the time limit all just end the sleep.
+        let _ = futex::wait(&self.rings, Flags::empty(), ticket.0, limit.as_ref());
+        self.sleepers.fetch_sub(1, SeqCst);
+    }
+}
+
+/// The host CPU on which a thread was last seen. Spinning for a peer on one's own CPU only keeps
+/// that peer from running.
+#[derive(Debug, Default)]
+#[repr(C, align(128))]
+pub struct Whereabouts(AtomicU32);
+
+impl Whereabouts {
+    /// Notes that the calling thread is on `cpu`, and says whether `peer` was elsewhere.
+    #[inline]
+    pub fn is_apart(&self, cpu: u32, peer: &Self) -> bool {
+        self.note(cpu);
+        peer.0.load(Relaxed) != cpu + 1
+    }
+
+    #[inline]
+    pub fn note(&self, cpu: u32) {
+        // A store on every call would take the line away from the peer.
+        if self.0.load(Relaxed) != cpu + 1 {
+            self.0.store(cpu + 1, Relaxed);
+        }
+    }
+}
+
+/// One side of a conversation.
+#[derive(Debug, Default)]
+#[repr(C)]
+pub struct Party {
+    pub bell: Bell,
+    pub whereabouts: Whereabouts,
+}

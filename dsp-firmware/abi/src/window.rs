@@ -1,0 +1,162 @@
+use core::marker::PhantomData;
+use core::ptr::{self, NonNull};
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use zerocopy::{FromBytes, Immutable, IntoBytes, transmute};
+
+use crate::{Address, Size, Span};
+
+/// One processor's cache maintenance. Both calls act on every line that the span touches.
+pub trait Caches {
+    /// Makes this processor's writes visible to the others.
+    fn write_back(&self, span: Span);
+    /// Makes the others' writes visible to this processor.
+    fn invalidate(&self, span: Span);
+}
+
+/// Caches that the hardware keeps coherent.
+#[derive(Clone, Copy, Debug)]
+pub struct Coherent;
+
+impl Caches for Coherent {
+    #[inline]
+    fn write_back(&self, _: Span) {}
+    #[inline]
+    fn invalidate(&self, _: Span) {}
+}
+
+/// The place of a `T` in shared memory.
+#[derive(Debug)]
+pub struct Slot<T>(pub Address, PhantomData<fn() -> T>);
+
+/// The place of a 32-bit `T` that is read while it may be written.
+#[derive(Debug)]
+pub struct Word<T = u32>(pub Address, PhantomData<fn() -> T>);
+
+impl<T> Slot<T> {
+    pub const fn at(address: Address) -> Self {
+        Self(address, PhantomData)
+    }
+}
+
+impl<T> Word<T> {
+    pub const fn at(address: Address) -> Self {
+        Self(address, PhantomData)
+    }
+
+    pub const fn span(&self) -> Span {
+        Span::new(self.0, Size::of::<u32>())
+    }
+}
+
+/// One processor's view of shared memory.
+///
+/// It copies data in and out, and never lends it: a peer may write at any time. An access outside
+/// the window panics, so an address that came from a peer is first checked against [`Self::span`].
+#[derive(Clone, Debug)]
+pub struct Window<C = Coherent> {
+    base: NonNull<u8>,
+    span: Span,
+    caches: C,
+}
+
+// SAFETY: the memory is shared with other processors anyway, so no access relies on being alone.
+unsafe impl<C: Send> Send for Window<C> {}
+// SAFETY: as for `Send`.
+unsafe impl<C: Sync> Sync for Window<C> {}
+
+impl<C: Caches> Window<C> {
+    /// # Safety
+    /// `span.size` bytes at `base` must stay mapped, readable and writable, while this window or a
+    /// clone lives. `base` must be aligned like `span.start`, up to a page.
+    pub const unsafe fn new(base: NonNull<u8>, span: Span, caches: C) -> Self {
+        Self { base, span, caches }
+    }
+
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    pub fn caches(&self) -> &C {
+        &self.caches
+    }
+
+    /// Where `span` lies for this processor. Its caller sees to the caches.
+    #[inline]
+    pub fn pointer(&self, span: Span) -> NonNull<u8> {
+        assert!(self.span.contains(span), "{span:?} is not shared memory");
+        // SAFETY: the offset was just checked to lie within the mapping.
+        unsafe { self.base.add((span.start - self.span.start).bytes()) }
+    }
+
+    #[inline]
+    pub fn read(&self, from: Address, into: &mut [u8]) {
+        let span = Span::new(from, Size::of_val(into));
+        let source = self.pointer(span).as_ptr();
+        self.caches.invalidate(span);
+        // SAFETY: both ranges are valid for `into.len()` bytes, and any byte value is sound.
+        unsafe { ptr::copy(source, into.as_mut_ptr(), into.len()) }
+    }
+
+    #[inline]
+    pub fn write(&self, to: Address, bytes: &[u8]) {
+        let span = Span::new(to, Size::of_val(bytes));
+        // SAFETY: both ranges are valid for `bytes.len()` bytes.
+        unsafe { ptr::copy(bytes.as_ptr(), self.pointer(span).as_ptr(), bytes.len()) }
+        self.caches.write_back(span);
+    }
+
+    /// Copies `from` to the same number of bytes at `to`.
+    pub fn copy(&self, from: Span, to: Address) {
+        let to = Span::new(to, from.size);
+        let (source, target) = (self.pointer(from), self.pointer(to));
+        self.caches.invalidate(from);
+        // SAFETY: `pointer` checked both ranges, and `copy_to` allows them to overlap.
+        unsafe { source.copy_to(target, from.size.bytes()) }
+        self.caches.write_back(to);
+    }
+
+    pub fn fill(&self, span: Span, byte: u8) {
+        // SAFETY: `pointer` checked the range.
+        unsafe { self.pointer(span).write_bytes(byte, span.size.bytes()) }
+        self.caches.write_back(span);
+    }
+
+    #[inline]
+    pub fn get<T: FromBytes + IntoBytes>(&self, slot: Slot<T>) -> T {
+        let mut value = T::new_zeroed();
+        self.read(slot.0, value.as_mut_bytes());
+        value
+    }
+
+    #[inline]
+    pub fn put<T: IntoBytes + Immutable>(&self, slot: Slot<T>, value: &T) {
+        self.write(slot.0, value.as_bytes());
+    }
+
+    /// Reads a word. Whatever its writer wrote before it can be read afterwards.
+    #[inline]
+    pub fn load<T: FromBytes + IntoBytes>(&self, word: Word<T>) -> T {
+        self.caches.invalidate(word.span());
+        let bytes: [u8; 4] = transmute!(self.atomic(word).load(Ordering::Acquire));
+        T::read_from_bytes(&bytes).expect("a word has 32 bits")
+    }
+
+    /// Publishes a word, and with it everything written before.
+    #[inline]
+    pub fn store<T: IntoBytes + Immutable>(&self, word: Word<T>, value: T) {
+        let span = word.span();
+        let bits = u32::read_from_bytes(value.as_bytes()).expect("a word has 32 bits");
+        self.atomic(word).store(bits, Ordering::Release);
+        self.caches.write_back(span);
+    }
+
+    /// The word itself, for processors that have atomic instructions and coherent caches.
+    #[inline]
+    pub fn atomic<T>(&self, word: Word<T>) -> &AtomicU32 {
+        let pointer = self.pointer(word.span()).cast::<AtomicU32>();
+        assert!(pointer.is_aligned(), "{:?} is not aligned", word.0);
+        // SAFETY: in bounds and aligned, and an atomic may change behind a shared reference.
+        unsafe { pointer.as_ref() }
+    }
+}

@@ -1,0 +1,51 @@
+//! The mixed ELF, Sidecore's program binary.
+//!
+//! It is a relocatable ELF32 file with two sections that are never loaded. `.llvmir` holds the
+//! portable, per-work-item LLVM module, and `.sidecore` the [`Manifest`]. An executable also has
+//! native code for one [`Target`]; for any other it is rebuilt from `.llvmir`.
+
+#![forbid(unsafe_code)]
+
+mod manifest;
+mod place;
+mod read;
+mod relocate;
+mod target;
+mod write;
+
+pub use manifest::{
+    AddressSpace, Argument, FORMAT_VERSION, Kernel, Kind, Manifest, Native, Qualifiers,
+};
+pub use place::{Layout, Placed};
+pub use read::Image;
+pub use target::Target;
+pub use write::write;
+
+const BITCODE_SECTION: &str = ".llvmir";
+const MANIFEST_SECTION: &str = ".sidecore";
+
+#[derive(Clone, Debug, thiserror::Error, PartialEq, Eq)]
+pub enum Error {
+    #[error("not a Sidecore binary: {0}")]
+    Foreign(String),
+    #[error("the binary is damaged: {0}")]
+    Damaged(String),
+    #[error("the binary has format version {0}; this release reads up to {FORMAT_VERSION}")]
+    Version(u32),
+    #[error("the binary has no native code")]
+    NoCode,
+    #[error("the code calls `{0}`, which the firmware does not provide")]
+    Unresolved(String),
+    #[error("relocation type {kind} against `{symbol}` {problem}")]
+    Relocation {
+        kind: u32,
+        symbol: String,
+        problem: &'static str,
+    },
+    #[error("cannot write the binary: {0}")]
+    Write(String),
+}
+
+fn damaged(cause: impl ToString) -> Error {
+    Error::Damaged(cause.to_string())
+}

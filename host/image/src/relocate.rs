@@ -1,0 +1,120 @@
+//! The relocations that our code generators emit, by the x86-64 psABI and Arm's AAELF32.
+
+use goblin::elf::header::{EM_ARM, EM_X86_64};
+use goblin::elf::reloc::*;
+use sidecore_abi::Address;
+
+const UNSUPPORTED: &str = "is not supported";
+const OUT_OF_RANGE: &str = "is out of range";
+
+/// One place to patch.
+pub struct Site<'a> {
+    /// From the place to the end of its section.
+    pub bytes: &'a mut [u8],
+    pub address: Address,
+    /// With its low bit set if it is a Thumb function.
+    pub symbol: Address,
+    /// `None` if the addend is in the place itself.
+    pub addend: Option<i64>,
+}
+
+type Outcome = Result<(), &'static str>;
+
+pub fn apply(machine: u16, kind: u32, site: Site<'_>) -> Outcome {
+    match machine {
+        EM_X86_64 => x86(kind, site),
+        EM_ARM => thumb(kind, site),
+        _ => Err(UNSUPPORTED),
+    }
+}
+
+fn field<const N: usize>(bytes: &mut [u8]) -> Result<&mut [u8; N], &'static str> {
+    bytes.first_chunk_mut().ok_or("lies outside its section")
+}
+
+fn x86(kind: u32, site: Site<'_>) -> Outcome {
+    let value = i64::from(site.symbol.0) + site.addend.ok_or(UNSUPPORTED)?;
+    let signed = |value| i32::try_from(value).map(i32::to_le_bytes);
+    let word = match kind {
+        R_X86_64_64 => {
+            *field(site.bytes)? = value.to_le_bytes();
+            return Ok(());
+        }
+        R_X86_64_32 => u32::try_from(value).map(u32::to_le_bytes),
+        R_X86_64_32S => signed(value),
+        R_X86_64_PC32 | R_X86_64_PLT32 => signed(value - i64::from(site.address.0)),
+        _ => return Err(UNSUPPORTED),
+    };
+    *field(site.bytes)? = word.map_err(|_| OUT_OF_RANGE)?;
+    Ok(())
+}
+
+fn thumb(kind: u32, site: Site<'_>) -> Outcome {
+    if site.addend.is_some() {
+        return Err(UNSUPPORTED);
+    }
+    let field = field(site.bytes)?;
+    let word = u32::from_le_bytes(*field);
+    // A wide instruction is stored with its upper half first.
+    let instruction = word.rotate_left(16);
+    let plus = |addend: i32| site.symbol.0.wrapping_add_signed(addend);
+    let patched = match kind {
+        R_ARM_ABS32 => plus(word as i32),
+        R_ARM_THM_MOVW_ABS_NC | R_ARM_THM_MOVT_ABS => {
+            let value = plus(MOVE.extract(instruction) as i16 as i32);
+            let shift = if kind == R_ARM_THM_MOVT_ABS { 16 } else { 0 };
+            MOVE.insert(instruction, value >> shift).rotate_left(16)
+        }
+        R_ARM_THM_PC22 | R_ARM_THM_JUMP24 => {
+            let addend = (flip_branch_bits(BRANCH.extract(instruction)) << 7) as i32 >> 7;
+            let distance = plus(addend).wrapping_sub(site.address.0) as i32;
+            if !(-1 << 24..1 << 24).contains(&distance) {
+                return Err(OUT_OF_RANGE);
+            }
+            let offset = flip_branch_bits(distance as u32);
+            BRANCH.insert(instruction, offset).rotate_left(16)
+        }
+        _ => return Err(UNSUPPORTED),
+    };
+    *field = patched.to_le_bytes();
+    Ok(())
+}
+
+/// A branch stores bits 23 and 22 of its offset inverted, unless the sign, bit 24, is set.
+fn flip_branch_bits(offset: u32) -> u32 {
+    if offset & 1 << 24 == 0 {
+        offset ^ 0b11 << 22
+    } else {
+        offset
+    }
+}
+
+/// An immediate that is scattered over an instruction, as pieces of
+/// (lowest bit in the value, lowest bit in the instruction, width).
+struct Scattered(&'static [(u32, u32, u32)]);
+
+const MOVE: Scattered = Scattered(&[(0, 0, 8), (8, 12, 3), (11, 26, 1), (12, 16, 4)]);
+const BRANCH: Scattered = Scattered(&[
+    (1, 0, 11),
+    (12, 16, 10),
+    (22, 11, 1),
+    (23, 13, 1),
+    (24, 26, 1),
+]);
+
+impl Scattered {
+    fn extract(&self, instruction: u32) -> u32 {
+        let piece = |&(to, from, width)| move_bits(instruction, from, to, width);
+        self.0.iter().map(piece).sum()
+    }
+
+    fn insert(&self, instruction: u32, value: u32) -> u32 {
+        self.0.iter().fold(instruction, |bits, &(from, to, width)| {
+            bits & !move_bits(u32::MAX, 0, to, width) | move_bits(value, from, to, width)
+        })
+    }
+}
+
+fn move_bits(bits: u32, from: u32, to: u32, width: u32) -> u32 {
+    (bits >> from & ((1 << width) - 1)) << to
+}
