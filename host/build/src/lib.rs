@@ -11,6 +11,7 @@ pub mod language;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
+use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -78,20 +79,39 @@ pub enum Failure {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dependency {
     path: OsString,
-    /// `None` for a file that was absent, and would have been used otherwise.
-    contents: Option<blake3::Hash>,
+    state: State,
+}
+
+/// `None` stands for a file that was absent, and would have been used otherwise.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum State {
+    Contents(Option<blake3::Hash>),
+    SizeAndTime(Option<(u64, SystemTime)>),
 }
 
 impl Dependency {
     pub fn observe(path: &Path) -> Self {
         Self {
             path: path.into(),
-            contents: fs::read(path).ok().map(|bytes| blake3::hash(&bytes)),
+            state: State::Contents(fs::read(path).ok().map(|bytes| blake3::hash(&bytes))),
+        }
+    }
+
+    /// For an installed program, which is too large to read before every cached build.
+    pub fn identify(path: &Path) -> Self {
+        let stamp = fs::metadata(path).and_then(|it| Ok((it.len(), it.modified()?)));
+        Self {
+            path: path.into(),
+            state: State::SizeAndTime(stamp.ok()),
         }
     }
 
     pub fn is_unchanged(&self) -> bool {
-        *self == Self::observe(self.path.as_ref())
+        *self
+            == match self.state {
+                State::Contents(_) => Self::observe(self.path.as_ref()),
+                State::SizeAndTime(_) => Self::identify(self.path.as_ref()),
+            }
     }
 }
 

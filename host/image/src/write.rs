@@ -11,6 +11,11 @@ pub fn write(manifest: &Manifest, bitcode: &[u8], native: Option<&[u8]>) -> Resu
         Some(object) => Builder::read32(object).map_err(failed)?,
         None => without_code(),
     };
+    // LLVM keeps the names of sections among those of symbols, which the builder cannot do.
+    let names = builder.sections.add();
+    names.name = ".shstrtab".into();
+    names.sh_type = elf::SHT_STRTAB;
+    names.data = SectionData::SectionString;
     for (name, bytes) in [(BITCODE_SECTION, bitcode), (MANIFEST_SECTION, &json)] {
         let section = builder.sections.add();
         section.name = name.into();
@@ -26,9 +31,5 @@ pub fn write(manifest: &Manifest, bitcode: &[u8], native: Option<&[u8]>) -> Resu
 fn without_code<'data>() -> Builder<'data> {
     let mut builder = Builder::new(object::Endianness::Little, false);
     builder.header.e_type = elf::ET_REL;
-    let names = builder.sections.add();
-    names.name = ".shstrtab".into();
-    names.sh_type = elf::SHT_STRTAB;
-    names.data = SectionData::SectionString;
     builder
 }
