@@ -1,0 +1,144 @@
+//! Links LLVM, and prepares the built-in library as many small units of bitcode with an index, so
+//! that a build reads only the units that it calls into.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+const LIBCLC: &str = "/usr/lib/clc/nvptx64--.bc";
+/// These assume a 64-bit `size_t`, or a GPU's way of running work-items.
+const UNFIT_IN_LIBCLC: &[&str] = &[
+    "async_",
+    "atom",
+    "get_",
+    "prefetch",
+    "vload",
+    "vstore",
+    "wait_group",
+];
+const FUNCTIONS_PER_UNIT: usize = 160;
+
+fn main() {
+    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+    println!("cargo::rerun-if-changed=builtins");
+    println!("cargo::rerun-if-changed={LIBCLC}");
+    link_llvm();
+
+    let headers = output(tool("clang").arg("-print-resource-dir"));
+    let headers = Path::new(headers.trim()).join("include");
+    println!("cargo::rustc-env=CLANG={}", tool_path("clang").display());
+    println!("cargo::rustc-env=CLANG_HEADERS={}", headers.display());
+
+    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
+    let mut units = split_libclc(&out);
+    units.extend(compile_our_own(&out, &headers));
+    fs::write(out.join("library.rs"), index(&units)).unwrap();
+}
+
+/// Statically, since loading the shared library takes longer than compiling a small kernel.
+fn link_llvm() {
+    let config = |arguments: &[&str]| output(tool("llvm-config").args(arguments));
+    println!("cargo::rustc-link-search={}", config(&["--libdir"]).trim());
+    let parts = [
+        "passes",
+        "linker",
+        "bitwriter",
+        "irreader",
+        "x86codegen",
+        "armcodegen",
+    ];
+    let libraries = config(&[&["--link-static", "--libs"], &parts[..]].concat());
+    for library in libraries.split_whitespace() {
+        let name = library.trim_start_matches("-l");
+        println!("cargo::rustc-link-lib=static:-bundle={name}");
+    }
+    for name in ["stdc++", "z", "zstd"] {
+        println!("cargo::rustc-link-lib={name}");
+    }
+}
+
+fn split_libclc(out: &Path) -> Vec<PathBuf> {
+    let mut functions = symbols(Path::new(LIBCLC), "TtWw");
+    functions.retain(|symbol| {
+        let name = symbol.trim_start_matches(|c| matches!(c, '_' | 'Z' | '0'..='9'));
+        !UNFIT_IN_LIBCLC.iter().any(|it| name.starts_with(it))
+    });
+    let functions = functions.chunks(FUNCTIONS_PER_UNIT);
+    let selections = functions.map(|names| names.iter().map(|it| format!("--func={it}")).collect());
+    let tables = vec!["--rglob=.*".to_owned()];
+    let extract = |(number, selection): (usize, Vec<String>)| {
+        let unit = out.join(format!("libclc-{number}.bc"));
+        let mut extract = tool("llvm-extract");
+        output(extract.args(selection).args([LIBCLC, "-o"]).arg(&unit));
+        unit
+    };
+    selections
+        .chain([tables])
+        .enumerate()
+        .map(extract)
+        .collect()
+}
+
+fn compile_our_own(out: &Path, headers: &Path) -> Vec<PathBuf> {
+    let files = fs::read_dir("builtins").unwrap();
+    let mut sources: Vec<_> = files.map(|it| it.unwrap().path()).collect();
+    sources.retain(|it| it.extension().is_some_and(|it| it == "cl"));
+    sources.sort();
+    let compile = |source: &PathBuf| {
+        let unit = out.join(source.file_name().unwrap()).with_extension("bc");
+        let flags = "-cc1 -triple spir-unknown-unknown -cl-std=CL3.0 \
+            -cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_int64 \
+            -finclude-default-header -fdeclare-opencl-builtins -Wall -Werror \
+            -O2 -disable-llvm-passes -relaxed-aliasing -ffp-contract=off -discard-value-names \
+            -emit-llvm-bc -internal-isystem";
+        let mut clang = tool("clang");
+        clang.args(flags.split_whitespace()).arg(headers);
+        output(clang.arg(source).arg("-o").arg(&unit));
+        let tidy = "-passes=sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>";
+        output(tool("opt").arg(tidy).arg(&unit).arg("-o").arg(&unit));
+        unit
+    };
+    sources.iter().map(compile).collect()
+}
+
+/// Rust source for the units and the symbols in them. A later unit overrides an earlier one.
+fn index(units: &[PathBuf]) -> String {
+    let mut source = String::from("static UNITS: &[&[u8]] = &[\n");
+    let mut homes = BTreeMap::new();
+    for (number, unit) in units.iter().enumerate() {
+        writeln!(source, "include_bytes!({unit:?}),").unwrap();
+        homes.extend(symbols(unit, "TWDR").into_iter().map(|it| (it, number)));
+    }
+    let homes = Vec::from_iter(homes);
+    source + &format!("];\nstatic SYMBOLS: &[(&str, u8)] = &{homes:?};\n")
+}
+
+/// The symbols whose kind, as `nm` abbreviates it, is one of `kinds`.
+fn symbols(bitcode: &Path, kinds: &str) -> Vec<String> {
+    let listing = output(tool("llvm-nm").arg("--format=posix").arg(bitcode));
+    let wanted = |line: &str| {
+        let (name, rest) = line.split_once(' ')?;
+        kinds.contains(&rest[..1]).then(|| name.to_owned())
+    };
+    listing.lines().filter_map(wanted).collect()
+}
+
+fn tool_path(name: &str) -> PathBuf {
+    let prefix = env::var_os("LLVM_SYS_221_PREFIX").expect("LLVM_SYS_221_PREFIX is not set");
+    Path::new(&prefix).join("bin").join(name)
+}
+
+fn tool(name: &str) -> Command {
+    Command::new(tool_path(name))
+}
+
+fn output(command: &mut Command) -> String {
+    let program = command.get_program().display().to_string();
+    let output = command.output();
+    let output = output.unwrap_or_else(|cause| panic!("{program}: {cause}; try `make setup`"));
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{program} failed:\n{errors}");
+    String::from_utf8(output.stdout).unwrap()
+}

@@ -1,0 +1,62 @@
+//! Everything that differs between targets: the optimiser's costs, and the code generator.
+
+mod layout;
+mod stack;
+
+use sidecore_image::Target;
+
+use crate::error::{Error, Result};
+use crate::llvm::{Machine, Module, Output};
+use crate::pipeline::Listings;
+use crate::signature::Subject;
+
+pub struct Backend {
+    machine: Machine,
+}
+
+impl Backend {
+    pub fn new(target: Target, optimise: bool) -> Result<Self> {
+        let (triple, cpu, features) = match target {
+            Target::X86V1 | Target::X86V2 | Target::X86V3 | Target::X86V4 => {
+                ("x86_64-unknown-linux-gnux32", target.name(), "")
+            }
+            // The firmware is further away than a branch can reach.
+            Target::CortexM => ("thumbv7em-none-eabihf", "cortex-m7", "+long-calls"),
+        };
+        let machine = Machine::new(triple, cpu, features, optimise).map_err(Error::compiler)?;
+        Ok(Self { machine })
+    }
+
+    /// Makes the module this target's, though its types stay laid out as SPIR's.
+    pub fn adopt(&self, module: &Module) {
+        module.set_triple(&self.machine.triple());
+        module.set_layout(&layout::with_spir_types(&self.machine.layout_text()));
+    }
+
+    pub fn run(&self, module: &Module, passes: &str) -> Result<()> {
+        self.machine.run(module, passes).map_err(Error::compiler)
+    }
+
+    /// Gives an object file, and fills in each kernel's stack size.
+    pub fn emit(
+        &self,
+        module: &Module,
+        kernels: &mut [Subject],
+        listings: Option<&mut Listings>,
+    ) -> Result<Vec<u8>> {
+        if module.layout_text() != self.machine.layout_text() {
+            layout::freeze(module);
+        }
+        let emit = |module, output| self.machine.emit(module, output).map_err(Error::compiler);
+        let frames = stack::Frames::request(module);
+        let copy;
+        if let Some(listings) = listings {
+            copy = module.duplicate();
+            listings.ir = module.text();
+            listings.assembly = emit(&copy, Output::Assembly)?.0;
+        }
+        let (code, warnings) = emit(module, Output::Object)?;
+        frames.describe(&warnings, kernels);
+        Ok(code)
+    }
+}

@@ -1,0 +1,60 @@
+//! Links the built-ins that a program calls, from the units that `build.rs` prepared.
+
+use std::collections::BTreeSet;
+
+use crate::error::{Error, Result};
+use crate::llvm::{Linkage, Module};
+
+// `UNITS`, and `SYMBOLS`, which gives each symbol's unit in the order of their names.
+include!(concat!(env!("OUT_DIR"), "/library.rs"));
+
+pub fn link(module: &Module) -> Result<()> {
+    respell_spir_1_2(module);
+    // What a unit brings may call into others.
+    loop {
+        let undefined = module.symbols().filter(|it| it.is_declaration());
+        let units: BTreeSet<_> = undefined.filter_map(|it| unit_of(&it.name())).collect();
+        if units.is_empty() {
+            return Ok(());
+        }
+        for unit in units {
+            link_unit(module, unit).map_err(Error::compiler)?;
+        }
+    }
+}
+
+fn unit_of(symbol: &str) -> Option<u8> {
+    let found = SYMBOLS.binary_search_by_key(&symbol, |it| it.0);
+    found.ok().map(|index| SYMBOLS[index].1)
+}
+
+fn link_unit(module: &Module, number: u8) -> Result<(), String> {
+    let unit = Module::parse_lazily(UNITS[usize::from(number)])?;
+    unit.set_triple(&module.triple());
+    unit.set_layout(&module.layout_text());
+    for symbol in unit.symbols() {
+        if !symbol.is_declaration() && symbol.linkage() == Linkage::LLVMExternalLinkage {
+            // The linker takes these only if something refers to them.
+            symbol.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
+        }
+    }
+    module.link(unit)
+}
+
+/// SPIR 1.2 mangles a pointer's qualifiers ahead of its address space, and clang now after it.
+fn respell_spir_1_2(module: &Module) {
+    for function in module.functions().iter().filter(|it| it.is_declaration()) {
+        let mut name = function.name();
+        for (qualifier, space) in ["K", "V"]
+            .iter()
+            .flat_map(|it| (1..=3).map(move |n| (it, n)))
+        {
+            let old = format!("P{qualifier}U3AS{space}");
+            name = name.replace(&old, &format!("PU3AS{space}{qualifier}"));
+        }
+        match module.function(&name) {
+            Some(existing) if existing != *function => function.replace_with(existing),
+            _ => function.set_name(&name),
+        }
+    }
+}

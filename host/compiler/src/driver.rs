@@ -1,0 +1,89 @@
+//! Answers a request, whether it comes from the runtime or from the command line.
+
+use std::path::Path;
+
+use sidecore_abi::kernel;
+use sidecore_build::{Header, Reply, Request, Step};
+use sidecore_image::{FORMAT_VERSION, Kind, Manifest, Native};
+
+use crate::error::{Error, Result};
+use crate::frontend::{self, Notes, Source};
+use crate::llvm::Module;
+use crate::options::{BuildOptions, LinkOptions};
+use crate::pipeline::{self, Listings};
+use crate::portable;
+
+/// `source_name` is what diagnostics call the request's source, and where it seems to lie.
+pub fn answer(request: &Request, source_name: &Path, listings: Option<&mut Listings>) -> Reply {
+    let mut notes = Notes {
+        log: String::new(),
+        dependencies: Some(Vec::new()),
+    };
+    let outcome = portable_module(request, source_name, &mut notes)
+        .and_then(|(module, kind)| package(&module, kind, request, listings));
+    let outcome = outcome.map(Into::into).map_err(|error| {
+        notes.log += &format!("error: {}\n", error.message.trim_end());
+        error.failure
+    });
+    Reply {
+        outcome,
+        log: notes.log,
+        dependencies: notes.dependencies,
+    }
+}
+
+fn portable_module(request: &Request, name: &Path, notes: &mut Notes) -> Result<(Module, Kind)> {
+    let mut compile = |text: &[u8], headers: &[Header]| {
+        let options = BuildOptions::parse(&request.options)?;
+        let source = Source {
+            name,
+            text,
+            headers,
+        };
+        portable::from_clang(&frontend::compile(&source, &options, notes)?, &options)
+    };
+    Ok(match &request.step {
+        Step::Build { source } => (compile(source, &[])?, Kind::Executable),
+        Step::Compile { source, headers } => (compile(source, headers)?, Kind::Object),
+        Step::Import { bitcode } => (portable::from_binary(bitcode)?, Kind::Object),
+        Step::Rebuild { binary } => {
+            let options = BuildOptions::parse(&request.options)?;
+            let module = portable::from_binary(binary)?;
+            portable::apply(&module, &options);
+            (module, Kind::Executable)
+        }
+        Step::Link { binaries } => {
+            let options = LinkOptions::parse(&request.options)?;
+            let module = portable::link(binaries, &options)?;
+            match options.create_library {
+                true => (module, Kind::Library),
+                false => (module, Kind::Executable),
+            }
+        }
+    })
+}
+
+fn package(
+    module: &Module,
+    kind: Kind,
+    request: &Request,
+    listings: Option<&mut Listings>,
+) -> Result<Vec<u8>> {
+    let bitcode = module.bitcode();
+    let target = request.target;
+    let compile = || pipeline::compile(module, target, listings);
+    let (kernels, code) = (kind == Kind::Executable)
+        .then(compile)
+        .transpose()?
+        .unzip();
+    let manifest = Manifest {
+        version: FORMAT_VERSION,
+        kind,
+        native: kernels.map(|kernels| Native {
+            target,
+            abi: kernel::VERSION,
+            kernels,
+        }),
+    };
+    sidecore_image::write(&manifest, &bitcode, code.as_deref()).map_err(Error::compiler)
+}

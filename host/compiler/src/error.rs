@@ -1,0 +1,33 @@
+use sidecore_build::Failure;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a build stopped. The message becomes the last line of its log.
+#[derive(Debug)]
+pub struct Error {
+    pub failure: Failure,
+    pub message: String,
+}
+
+impl Error {
+    fn new(failure: Failure, message: impl ToString) -> Self {
+        let message = message.to_string();
+        Self { failure, message }
+    }
+
+    pub fn options(message: impl ToString) -> Self {
+        Self::new(Failure::InvalidOptions, message)
+    }
+
+    pub fn binary(message: impl ToString) -> Self {
+        Self::new(Failure::InvalidBinary, message)
+    }
+
+    pub fn program(message: impl ToString) -> Self {
+        Self::new(Failure::Program, message)
+    }
+
+    pub fn compiler(message: impl ToString) -> Self {
+        Self::new(Failure::Compiler, message)
+    }
+}

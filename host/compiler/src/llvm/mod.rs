@@ -1,0 +1,30 @@
+//! A thin layer over LLVM's C API.
+//!
+//! Values, blocks and types are plain handles into one context, which lives as long as its thread.
+//! As in LLVM itself, a handle must not be used once its object is erased or its module is gone,
+//! and a method for one kind of value must not be called on another.
+
+#[macro_use]
+mod ffi;
+
+mod attributes;
+mod builder;
+mod context;
+mod machine;
+mod metadata;
+mod module;
+mod types;
+mod value;
+
+pub use attributes::{Attribute, Place};
+pub use builder::Builder;
+pub use context::{configure, on_fatal_error};
+pub use llvm_sys::{
+    LLVMIntPredicate as Predicate, LLVMLinkage as Linkage, LLVMOpcode as Opcode,
+    LLVMTypeKind as TypeKind,
+};
+pub use machine::{Machine, Output};
+pub use metadata::Metadata;
+pub use module::Module;
+pub use types::{Layout, Type};
+pub use value::{Block, Value};

@@ -1,0 +1,62 @@
+//! `clocl`, the OpenCL C compiler: a command for people, and with `--serve` the runtime's helper.
+
+#![deny(unsafe_code)]
+
+mod backend;
+mod builtins;
+mod cli;
+mod driver;
+mod error;
+mod frontend;
+#[allow(unsafe_code)]
+mod llvm;
+mod options;
+mod passes;
+mod pipeline;
+mod portable;
+mod primitives;
+mod signature;
+mod workgroup;
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::{self, ExitCode};
+
+use anyhow::Context;
+use sidecore_build::{Failure, Message, Reply, Request, SERVE};
+
+fn main() -> ExitCode {
+    llvm::configure(pipeline::LLVM_OPTIONS);
+    let outcome = if std::env::args_os().skip(1).eq([SERVE]) {
+        serve()
+    } else {
+        cli::run()
+    };
+    outcome.unwrap_or_else(|cause| {
+        eprintln!("clocl: {cause:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn serve() -> anyhow::Result<ExitCode> {
+    llvm::on_fatal_error(|reason| {
+        let sent = send(&Reply {
+            outcome: Err(Failure::Compiler),
+            log: format!("error: LLVM cannot go on: {reason}\n"),
+            dependencies: None,
+        });
+        process::exit(sent.is_err().into())
+    });
+    let mut request = Vec::new();
+    io::stdin().read_to_end(&mut request)?;
+    let request = Request::decode(&request).context("the request is not from this release")?;
+    let name = Path::new(frontend::UNNAMED_SOURCE);
+    send(&driver::answer(&request, name, None)).context("cannot reply")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn send(reply: &Reply) -> io::Result<()> {
+    let mut stdout = io::stdout();
+    stdout.write_all(&reply.encode())?;
+    stdout.flush()
+}

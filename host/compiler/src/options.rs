@@ -1,0 +1,150 @@
+//! The build and link options of the OpenCL specification.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+
+use sidecore_build::language;
+
+use crate::error::{Error, Result};
+
+/// Options that clang's front end takes under the same name.
+const FOR_CLANG: &[&str] = &[
+    "-w",
+    "-Werror",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-mad-enable",
+    "-cl-single-precision-constant",
+    "-cl-uniform-work-group-size",
+];
+
+/// Permissions that no device needs, and requests that are always met.
+const WITHOUT_EFFECT: &[&str] = &[
+    "-cl-denorms-are-zero",
+    "-cl-kernel-arg-info",
+    "-cl-no-subgroup-ifp",
+    "-cl-strict-aliasing",
+    "-spir-std=1.2",
+];
+
+/// What may be assumed of floating-point numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relaxation {
+    NoSignedZeros,
+    Unsafe,
+    Finite,
+    Fast,
+}
+
+impl Relaxation {
+    pub fn option(self) -> &'static str {
+        match self {
+            Self::NoSignedZeros => "-cl-no-signed-zeros",
+            Self::Unsafe => "-cl-unsafe-math-optimizations",
+            Self::Finite => "-cl-finite-math-only",
+            Self::Fast => "-cl-fast-relaxed-math",
+        }
+    }
+
+    pub fn parse(word: &str) -> Option<Self> {
+        // Version 1.2 of the specification spells the link option this way.
+        let word = word.replace("zeroes", "zeros");
+        let all = [Self::NoSignedZeros, Self::Unsafe, Self::Finite, Self::Fast];
+        all.into_iter().find(|it| it.option() == word)
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct BuildOptions {
+    /// Each is `NAME` or `NAME=TEXT`.
+    pub macros: Vec<OsString>,
+    pub include_directories: Vec<PathBuf>,
+    pub version: Option<(u32, u32)>,
+    pub clang_flags: Vec<&'static str>,
+    pub relaxations: Vec<Relaxation>,
+    pub unoptimised: bool,
+    pub debug: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct LinkOptions {
+    pub create_library: bool,
+    /// Whether the options of a later link may change the library.
+    pub enable_link_options: bool,
+    pub relaxations: Vec<Relaxation>,
+}
+
+impl BuildOptions {
+    pub fn parse(text: &OsStr) -> Result<Self> {
+        let mut options = Self::default();
+        let mut words = split(text)?;
+        while let Some(word) = words.next() {
+            let mut value = |flag: &str| match &word.as_bytes()[flag.len()..] {
+                [] => (words.next().filter(|it| !it.is_empty()))
+                    .ok_or_else(|| Error::options(format!("`{flag}` needs a value"))),
+                joined => Ok(OsStr::from_bytes(joined).to_owned()),
+            };
+            match &*word.to_string_lossy() {
+                it if it.starts_with("-D") => options.macros.push(value("-D")?),
+                it if it.starts_with("-I") => options.include_directories.push(value("-I")?.into()),
+                "-x" if value("-x")? == "spir" => {}
+                "-cl-opt-disable" => options.unoptimised = true,
+                "-g" => options.debug = true,
+                it if WITHOUT_EFFECT.contains(&it) => {}
+                it => {
+                    if let Some(version) = it.strip_prefix("-cl-std=") {
+                        options.version = Some(language_version(version)?);
+                    } else if let Some(flag) = FOR_CLANG.iter().find(|flag| **flag == it) {
+                        options.clang_flags.push(flag);
+                    } else {
+                        options.relaxations.push(relaxation(it, "build")?);
+                    }
+                }
+            }
+        }
+        Ok(options)
+    }
+}
+
+impl LinkOptions {
+    pub fn parse(text: &OsStr) -> Result<Self> {
+        let mut options = Self::default();
+        for word in split(text)? {
+            match &*word.to_string_lossy() {
+                "-create-library" => options.create_library = true,
+                "-enable-link-options" => options.enable_link_options = true,
+                "-cl-denorms-are-zero" | "-cl-no-subgroup-ifp" => {}
+                it => options.relaxations.push(relaxation(it, "link")?),
+            }
+        }
+        if options.enable_link_options && !options.create_library {
+            return Err(Error::options(
+                "`-enable-link-options` needs `-create-library`",
+            ));
+        }
+        Ok(options)
+    }
+}
+
+fn split(text: &OsStr) -> Result<impl Iterator<Item = OsString>> {
+    let words = shlex::bytes::split(text.as_bytes());
+    let words =
+        words.ok_or_else(|| Error::options("the options end inside quotes or an escape"))?;
+    Ok(words.into_iter().map(OsString::from_vec))
+}
+
+fn relaxation(word: &str, step: &str) -> Result<Relaxation> {
+    Relaxation::parse(word).ok_or_else(|| Error::options(format!("unknown {step} option `{word}`")))
+}
+
+fn language_version(name: &str) -> Result<(u32, u32)> {
+    let named = |(major, minor): &&(u32, u32)| name == format!("CL{major}.{minor}");
+    match language::VERSIONS.iter().find(named) {
+        Some(version) => Ok(*version),
+        // The specification knows the option, so it is the build that fails.
+        None if name == "CL2.0" => Err(Error::program(
+            "OpenCL C 2.0 is not supported; use -cl-std=CL1.2 or -cl-std=CL3.0",
+        )),
+        None => Err(Error::options(format!("unknown language version `{name}`"))),
+    }
+}

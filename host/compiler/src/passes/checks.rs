@@ -1,0 +1,73 @@
+//! Refuses programs that could not run, with the reason.
+
+use std::collections::BTreeSet;
+
+use super::calls::CallGraph;
+use super::isolate::source_name;
+use crate::error::{Error, Result};
+use crate::llvm::{Module, Opcode, Value};
+use crate::primitives::Primitive;
+
+pub fn everything_defined(module: &Module) -> Result<()> {
+    let provided =
+        |it: Value| it.is_function() && (it.is_intrinsic() || Primitive::of(it).is_some());
+    let missing = module
+        .symbols()
+        .filter(|&it| it.is_declaration() && it.is_used() && !provided(it));
+    let complaints: BTreeSet<_> = missing.map(complaint).collect();
+    if complaints.is_empty() {
+        return Ok(());
+    }
+    Err(Error::program(Vec::from_iter(complaints).join("\nerror: ")))
+}
+
+fn complaint(symbol: Value) -> String {
+    let name = symbol.name();
+    let name = source_name(&name);
+    let for_images = [
+        "read_image",
+        "write_image",
+        "get_image_",
+        "__translate_sampler",
+    ];
+    if !symbol.is_function() {
+        format!("undefined variable `{name}`")
+    } else if for_images.iter().any(|it| name.starts_with(it)) {
+        format!("`{name}` needs images, which the device does not support")
+    } else {
+        format!("undefined function `{name}`")
+    }
+}
+
+/// A kernel's descriptor promises the most stack that it will use.
+pub fn bounded_stack(module: &Module) -> Result<()> {
+    let refuse = |function: Value, what| {
+        let name = function.name();
+        let name = source_name(&name);
+        Error::program(format!("`{name}` {what}, which OpenCL C does not allow"))
+    };
+    let order = CallGraph::of(module).bottom_up();
+    for function in order.map_err(|it| refuse(it, "is recursive"))? {
+        let fixed = |it: Value| it.block() == function.entry_block() && it.operand(0).is_constant();
+        for instruction in function.instructions() {
+            let what = match (instruction.opcode(), instruction.callee()) {
+                (Opcode::LLVMAlloca, _) if !fixed(instruction) => "allocates memory as it runs",
+                (Opcode::LLVMCall, None) => "has inline assembly or calls through a pointer",
+                (Opcode::LLVMCall, Some(callee))
+                    if callee.value_type() != instruction.called_type() =>
+                {
+                    return Err(refuse(callee, "is declared with two different types"));
+                }
+                (Opcode::LLVMIndirectBr, _) => "jumps through a pointer",
+                _ => continue,
+            };
+            return Err(refuse(function, what));
+        }
+    }
+    Ok(())
+}
+
+pub fn verify(module: &Module) -> Result<()> {
+    let broken = |cause| Error::compiler(format!("the compiler made unsound code: {cause}"));
+    module.verify().map_err(broken)
+}

@@ -1,0 +1,11 @@
+//! The small passes, each of which closes one gap between OpenCL C and LLVM's code generators.
+
+pub mod arguments;
+pub mod calls;
+pub mod checks;
+pub mod division;
+pub mod events;
+pub mod inlining;
+pub mod isolate;
+pub mod normalise;
+pub mod printf;

@@ -1,0 +1,85 @@
+//! From the portable module to native code.
+
+use std::ffi::CStr;
+
+use sidecore_image::{Kernel, Target};
+
+use crate::backend::Backend;
+use crate::error::Result;
+use crate::llvm::Module;
+use crate::passes::{arguments, checks, division, events, inlining, isolate, normalise, printf};
+use crate::{builtins, portable, signature, workgroup};
+
+/// A call keeps its work-item loop from being vectorised, so inlining is worth more than usual.
+pub const LLVM_OPTIONS: &[&CStr] = &[c"-inline-threshold=700"];
+
+/// LLVM's passes before and after work-groups are formed.
+struct Passes {
+    items: &'static str,
+    groups: &'static str,
+}
+
+const OPTIMISING: Passes = Passes {
+    // Short loops are unrolled here, so that private arrays become values and the work-item loop
+    // becomes the innermost.
+    items: "always-inline, globaldce,
+        function(sroa, early-cse, simplifycfg),
+        cgscc(inline, function-attrs, function(
+            sroa, early-cse<memssa>, instcombine<no-verify-fixpoint>, simplifycfg, tailcallelim,
+            loop-mssa(loop-rotate, licm), loop(indvars, loop-deletion, loop-unroll-full),
+            sroa, gvn, memcpyopt, instcombine<no-verify-fixpoint>, dse, adce, simplifycfg)),
+        globaldce",
+    groups: "function(
+        sroa, early-cse, instcombine<no-verify-fixpoint>, simplifycfg, reassociate,
+        loop-mssa(licm, simple-loop-unswitch<nontrivial>), simplifycfg,
+        instcombine<no-verify-fixpoint>, loop(loop-rotate, indvars, loop-deletion),
+        loop-vectorize, instcombine<no-verify-fixpoint>, simplifycfg,
+        slp-vectorizer, vector-combine, loop-unroll<O2>, early-cse,
+        instcombine<no-verify-fixpoint>, loop-mssa(licm), simplifycfg)",
+};
+
+const UNOPTIMISED: Passes = Passes {
+    items: "always-inline, globaldce, function(sroa, instcombine<no-verify-fixpoint>, simplifycfg)",
+    groups: "function(sroa, instcombine<no-verify-fixpoint>, simplifycfg)",
+};
+
+/// The final IR and its assembly, for people to read.
+#[derive(Default)]
+pub struct Listings {
+    pub ir: String,
+    pub assembly: Vec<u8>,
+}
+
+/// Gives the kernels' descriptors and an object file.
+pub fn compile(
+    module: &Module,
+    target: Target,
+    listings: Option<&mut Listings>,
+) -> Result<(Vec<Kernel>, Vec<u8>)> {
+    let optimise = !portable::is_unoptimised(module);
+    let passes = if optimise { OPTIMISING } else { UNOPTIMISED };
+    let backend = Backend::new(target, optimise)?;
+    let mut kernels = signature::kernels(module)?;
+
+    isolate::hide_definitions(module, &kernels);
+    backend.run(module, "globaldce")?;
+    division::guard(module);
+    events::erase(module);
+    builtins::link(module)?;
+    checks::everything_defined(module)?;
+    normalise::run(module);
+    arguments::copy_structures(module, &kernels);
+    inlining::require(module);
+    backend.adopt(module);
+    backend.run(module, passes.items)?;
+    checks::bounded_stack(module)?;
+
+    workgroup::form(module, &mut kernels)?;
+    printf::lower(module, &mut kernels);
+    backend.run(module, "globaldce")?;
+    checks::verify(module)?;
+    backend.run(module, passes.groups)?;
+
+    let code = backend.emit(module, &mut kernels, listings)?;
+    Ok((kernels.into_iter().map(|it| it.descriptor).collect(), code))
+}

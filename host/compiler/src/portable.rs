@@ -1,0 +1,104 @@
+//! The portable module, which `.llvmir` holds: SPIR for one work-item, with no built-ins linked.
+//!
+//! It records every option that matters later. Floating-point permissions are flags on its
+//! instructions; uniform work-groups and argument names are clang's attributes and metadata.
+
+use std::ffi::CStr;
+
+use llvm_sys::{
+    LLVMFastMathAll, LLVMFastMathNoInfs, LLVMFastMathNoNaNs, LLVMFastMathNoSignedZeros,
+};
+use sidecore_build::ByteBuf;
+use sidecore_image::Image;
+
+use crate::error::{Error, Result};
+use crate::llvm::{Attribute, Linkage, Metadata, Module, Place};
+use crate::options::{BuildOptions, LinkOptions, Relaxation};
+
+/// Named metadata that stands for `-cl-opt-disable`.
+const UNOPTIMISED: &CStr = c"sidecore.unoptimised";
+/// The attribute of a function from a library that link options may not change.
+const SEALED: &str = "sidecore-sealed";
+
+pub fn from_clang(bitcode: &[u8], options: &BuildOptions) -> Result<Module> {
+    let module = Module::parse(bitcode).map_err(Error::compiler)?;
+    // By C99's rules an `inline` function needs another definition elsewhere. Nobody expects that.
+    for function in module.functions() {
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            function.set_linkage(Linkage::LLVMWeakODRLinkage);
+        }
+    }
+    record_unoptimised(&module, options);
+    Ok(module)
+}
+
+/// Reads a mixed ELF, plain bitcode or SPIR 1.2.
+pub fn from_binary(binary: &[u8]) -> Result<Module> {
+    let module = if binary.starts_with(b"\x7fELF") {
+        Module::parse(
+            Image::parse(binary.into())
+                .map_err(Error::binary)?
+                .bitcode(),
+        )
+    } else {
+        Module::parse(binary)
+    };
+    let unsound = |cause| Error::binary(format!("the binary has no sound bitcode: {cause}"));
+    let module = module.map_err(unsound)?;
+    let triple = module.triple();
+    if triple.split('-').next() != Some("spir") {
+        let cause = format!("the bitcode is for `{triple}`, not the 32-bit `spir-unknown-unknown`");
+        return Err(Error::binary(cause));
+    }
+    module.verify().map_err(unsound)?;
+    Ok(module)
+}
+
+/// Applies those build options that still mean something once the source is gone.
+pub fn apply(module: &Module, options: &BuildOptions) {
+    record_unoptimised(module, options);
+    relax(module, &options.relaxations);
+}
+
+pub fn link(binaries: &[ByteBuf], options: &LinkOptions) -> Result<Module> {
+    let mut modules = binaries.iter().map(|it| from_binary(it));
+    let nothing = || Error::program("there is nothing to link");
+    let linked = modules.next().ok_or_else(nothing)??;
+    for module in modules {
+        linked.link(module?).map_err(Error::program)?;
+    }
+    relax(&linked, &options.relaxations);
+    if options.create_library && !options.enable_link_options {
+        for function in linked.functions() {
+            function.add_attribute(Place::Function, Attribute::text(SEALED, ""));
+        }
+    }
+    Ok(linked)
+}
+
+pub fn is_unoptimised(module: &Module) -> bool {
+    !module.metadata(UNOPTIMISED).is_empty()
+}
+
+fn record_unoptimised(module: &Module, options: &BuildOptions) {
+    if options.unoptimised {
+        module.add_metadata(UNOPTIMISED, Metadata::node(&[]));
+    }
+}
+
+fn relax(module: &Module, relaxations: &[Relaxation]) {
+    let finite = LLVMFastMathNoNaNs | LLVMFastMathNoInfs;
+    let flags = relaxations.iter().fold(0, |flags, it| match it {
+        Relaxation::NoSignedZeros => flags | LLVMFastMathNoSignedZeros,
+        Relaxation::Finite => flags | finite,
+        Relaxation::Unsafe => flags | LLVMFastMathAll & !finite,
+        Relaxation::Fast => LLVMFastMathAll,
+    });
+    for function in module.functions() {
+        if function.attribute(Place::Function, SEALED).is_none() {
+            for instruction in function.instructions().filter(|it| it.takes_fast_math()) {
+                instruction.set_fast_math(instruction.fast_math() | flags);
+            }
+        }
+    }
+}

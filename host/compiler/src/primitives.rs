@@ -1,0 +1,73 @@
+//! The built-ins that have no definition in the library, since the compiler gives them meaning,
+//! and the other conventions of SPIR that its passes share.
+
+use crate::llvm::Value;
+
+/// SPIR's address spaces. No target tells them apart.
+pub mod space {
+    pub const PRIVATE: u32 = 0;
+    pub const GLOBAL: u32 = 1;
+    pub const CONSTANT: u32 = 2;
+    pub const LOCAL: u32 = 3;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Primitive {
+    Barrier,
+    Printf,
+    Query(Query),
+}
+
+/// A work-item function. All but the first take a dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    Dimensions,
+    GlobalOffset,
+    GlobalSize,
+    GlobalId,
+    NumGroups,
+    GroupId,
+    EnqueuedLocalSize,
+    LocalSize,
+    LocalId,
+}
+
+impl Primitive {
+    pub fn of(function: Value) -> Option<Self> {
+        Some(Self::Query(match function.name().as_str() {
+            "_Z7barrierj" => return Some(Self::Barrier),
+            "printf" => return Some(Self::Printf),
+            "_Z12get_work_dimv" => Query::Dimensions,
+            "_Z17get_global_offsetj" => Query::GlobalOffset,
+            "_Z15get_global_sizej" => Query::GlobalSize,
+            "_Z13get_global_idj" => Query::GlobalId,
+            "_Z14get_num_groupsj" => Query::NumGroups,
+            "_Z12get_group_idj" => Query::GroupId,
+            "_Z23get_enqueued_local_sizej" => Query::EnqueuedLocalSize,
+            "_Z14get_local_sizej" => Query::LocalSize,
+            "_Z12get_local_idj" => Query::LocalId,
+            _ => return None,
+        }))
+    }
+
+    pub fn called_by(instruction: Value) -> Option<Self> {
+        Self::of(instruction.callee()?)
+    }
+
+    /// Whether it tells how items are divided into groups.
+    pub fn sees_groups(self) -> bool {
+        use Query::*;
+        let blind = [Dimensions, GlobalOffset, GlobalSize, GlobalId].map(Self::Query);
+        self != Self::Printf && !blind.contains(&self)
+    }
+}
+
+/// The name in the source of a function that may be overloaded, and so mangled.
+pub fn unmangled(symbol: &str) -> &str {
+    let name = || {
+        let rest = symbol.strip_prefix("_Z")?;
+        let (length, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
+        rest.get(..length.parse().ok()?)
+    };
+    name().unwrap_or(symbol)
+}

@@ -1,0 +1,141 @@
+//! A kernel's control flow, cut at its barriers. The kernel itself is left as it is.
+
+use std::collections::{BTreeSet, HashMap};
+
+use petgraph::Direction;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{DfsPostOrder, Walker};
+
+use crate::llvm::{Block, Value};
+use crate::primitives::Primitive;
+
+pub type Node = NodeIndex;
+
+pub struct Flow {
+    /// A node is a run of instructions that ends in a terminator or a barrier. In the order of the
+    /// nodes' indices, every value is defined before it is used, except by a phi.
+    pub graph: DiGraph<Vec<Value>, ()>,
+    /// The first begins where the kernel does.
+    pub regions: Vec<Region>,
+    homes: HashMap<Value, Node>,
+}
+
+pub struct Region {
+    pub start: Node,
+    pub nodes: BTreeSet<Node>,
+}
+
+impl Flow {
+    pub fn of(kernel: Value) -> Self {
+        let mut flow = Self {
+            graph: DiGraph::new(),
+            regions: Vec::new(),
+            homes: HashMap::new(),
+        };
+        for block in in_reverse_postorder(kernel) {
+            for run in block.instructions().split_inclusive(|it| is_barrier(*it)) {
+                let node = flow.graph.add_node(run.into());
+                flow.homes.extend(run.iter().map(|&it| (it, node)));
+            }
+        }
+        let mut starts = vec![Node::new(0)];
+        for node in flow.graph.node_indices() {
+            let last = flow.last(node);
+            let successors = if is_barrier(last) {
+                starts.push(Node::new(node.index() + 1));
+                vec![Node::new(node.index() + 1)]
+            } else {
+                last.block()
+                    .successors()
+                    .map(|it| flow.start_of(it))
+                    .collect()
+            };
+            for successor in successors {
+                flow.graph.update_edge(node, successor, ());
+            }
+        }
+        let region = |start| Region {
+            start,
+            nodes: flow.reach([start], |from, _| !flow.ends_in_barrier(from)),
+        };
+        flow.regions = starts.into_iter().map(region).collect();
+        flow
+    }
+
+    pub fn has_barriers(&self) -> bool {
+        self.regions.len() > 1
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = Value> {
+        self.graph.node_weights().flatten().copied()
+    }
+
+    /// `None` for anything but an instruction that can be reached.
+    pub fn home(&self, value: Value) -> Option<Node> {
+        self.homes.get(&value).copied()
+    }
+
+    pub fn start_of(&self, block: Block) -> Node {
+        self.homes[&block.first().expect("a block has a terminator")]
+    }
+
+    pub fn end_of(&self, block: Block) -> Option<Node> {
+        self.home(block.terminator())
+    }
+
+    pub fn last(&self, node: Node) -> Value {
+        *self.graph[node].last().expect("no run is empty")
+    }
+
+    pub fn ends_in_barrier(&self, node: Node) -> bool {
+        is_barrier(self.last(node))
+    }
+
+    pub fn predecessors(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.graph.neighbors_directed(node, Direction::Incoming)
+    }
+
+    /// The number of the region that begins at a node, if one does.
+    pub fn region_at(&self, node: Node) -> Option<usize> {
+        self.regions.binary_search_by_key(&node, |it| it.start).ok()
+    }
+
+    /// The number of the region that follows a node, if it ends in a barrier.
+    pub fn region_after(&self, node: Node) -> Option<usize> {
+        self.region_at(Node::new(node.index() + 1))
+    }
+
+    /// The starts, and all that they lead to along edges that `follow` accepts.
+    pub fn reach(
+        &self,
+        starts: impl IntoIterator<Item = Node>,
+        follow: impl Fn(Node, Node) -> bool,
+    ) -> BTreeSet<Node> {
+        let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(starts));
+        while let Some(node) = pending.pop() {
+            if reached.insert(node) {
+                pending.extend(self.graph.neighbors(node).filter(|&to| follow(node, to)));
+            }
+        }
+        reached
+    }
+}
+
+fn is_barrier(instruction: Value) -> bool {
+    Primitive::called_by(instruction) == Some(Primitive::Barrier)
+}
+
+fn in_reverse_postorder(function: Value) -> impl Iterator<Item = Block> {
+    let mut graph = DiGraph::new();
+    let blocks = function.blocks();
+    let nodes: HashMap<_, _> = blocks.iter().map(|&it| (it, graph.add_node(it))).collect();
+    for block in blocks {
+        for successor in block.successors() {
+            graph.add_edge(nodes[&block], nodes[&successor], ());
+        }
+    }
+    let postorder = DfsPostOrder::new(&graph, Node::new(0)).iter(&graph);
+    Vec::from_iter(postorder.map(|it| graph[it]))
+        .into_iter()
+        .rev()
+}

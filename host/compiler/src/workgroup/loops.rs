@@ -1,0 +1,53 @@
+//! The loops over groups and over work-items.
+
+use crate::llvm::{Block, Builder, Metadata, Type, Value};
+
+/// A loop from 0 up to a count that is at least 1.
+pub struct Loop {
+    pub index: Value,
+    header: Block,
+    count: Value,
+}
+
+impl Loop {
+    /// Leaves the builder at the start of the body.
+    pub fn open(builder: &Builder, count: Value) -> Self {
+        let (before, header) = (builder.block(), builder.new_block());
+        builder.continue_in(header);
+        let index = builder.phi(Type::word());
+        index.add_incoming(Value::word(0), before);
+        Self {
+            index,
+            header,
+            count,
+        }
+    }
+
+    /// Leaves the builder after the loop.
+    pub fn close(self, builder: &Builder, hints: &[Metadata]) {
+        let next = builder.add_exact(self.index, Value::word(1));
+        self.index.add_incoming(next, builder.block());
+        let after = builder.new_block();
+        let latch = builder.branch(builder.equal(next, self.count), after, self.header);
+        // Groups are often only a vector or two wide, and unrolled code would never run.
+        let rolled = hint("llvm.loop.unroll.disable", &[]);
+        latch.set_metadata("llvm.loop", Metadata::cyclic(&[hints, &[rolled]].concat()));
+        builder.move_to(after);
+    }
+}
+
+/// The hints for the innermost loop over items. `accesses` is the group of those that no other
+/// item's depend on.
+pub fn item_hints(accesses: Metadata) -> [Metadata; 2] {
+    [
+        hint("llvm.loop.parallel_accesses", &[accesses]),
+        hint(
+            "llvm.loop.interleave.count",
+            &[Metadata::of(Value::word(1))],
+        ),
+    ]
+}
+
+fn hint(name: &str, values: &[Metadata]) -> Metadata {
+    Metadata::node(&[&[Metadata::text(name)], values].concat())
+}
