@@ -24,4 +24,4 @@ include mk/*.mk
 
 .PHONY: help
 help: ## List these targets
-	@sed -nE 's/^([a-z-]+):.*## (.*)/\1\t\2/p' $(MAKEFILE_LIST) | sort | expand --tabs=12
+	@sed -nE 's/^([a-z-]+):.*## (.*)/\1\t\2/p' $(MAKEFILE_LIST) | sort | expand --tabs=14

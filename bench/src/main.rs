@@ -1,0 +1,94 @@
+//! One OpenCL client, timed on Sidecore and on its peers.
+//!
+//! Every figure comes from a fresh process that sees a single implementation with its default
+//! settings. The implementations take turns within each round, so drift touches them alike.
+
+mod contest;
+mod report;
+mod rows;
+mod timing;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Parser};
+
+use contest::Contest;
+
+#[derive(Parser)]
+enum Command {
+    /// Time rows on each implementation and print the ratios
+    Compare(Comparison),
+    /// Time one row on the loader's first platform, and write the nanoseconds to a file
+    Measure { row: String, result: PathBuf },
+    /// The program that the start-up row times
+    #[command(hide = true)]
+    FirstResult,
+}
+
+#[derive(Args)]
+struct Comparison {
+    /// Run only the rows whose names start with one of these
+    rows: Vec<String>,
+    /// How many figures each median is taken from
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// Sidecore's .icd file
+    #[arg(long)]
+    sidecore: PathBuf,
+    /// PoCL's .icd file
+    #[arg(long)]
+    pocl: PathBuf,
+    /// The .icd file of Intel's CPU runtime
+    #[arg(long)]
+    intel: PathBuf,
+}
+
+fn main() -> Result<()> {
+    match Command::parse() {
+        Command::Compare(comparison) => compare(comparison),
+        Command::Measure { row, result } => {
+            let row = rows::all()
+                .find(|known| known.name == row)
+                .context("no such row")?;
+            Ok(fs::write(result, (row.measure)()?.as_nanos().to_string())?)
+        }
+        Command::FirstResult => rows::first_result(),
+    }
+}
+
+fn compare(comparison: Comparison) -> Result<()> {
+    let Comparison {
+        rows: wanted,
+        rounds,
+        sidecore,
+        pocl,
+        intel,
+    } = comparison;
+    for start in &wanted {
+        let names: Vec<_> = rows::all().map(|row| row.name).collect();
+        ensure!(
+            names.iter().any(|name| name.starts_with(start)),
+            "no row's name starts with {start:?}; the rows are {}",
+            names.join(", ")
+        );
+    }
+
+    let contest = Contest::new([sidecore, pocl, intel], rounds)?;
+    report::heading(&contest)?;
+    let mut complete = true;
+    for row in rows::all() {
+        if wanted.is_empty() || wanted.iter().any(|start| row.name.starts_with(start)) {
+            match contest.medians(row) {
+                Ok(medians) => report::line(row, medians),
+                Err(error) => {
+                    println!("{} failed: {error:#}", row.name);
+                    complete = false;
+                }
+            }
+        }
+    }
+    ensure!(complete, "some rows failed");
+    Ok(())
+}

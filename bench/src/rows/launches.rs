@@ -1,0 +1,167 @@
+//! The fixed costs: launching, starting up and standing by.
+
+use std::hint::black_box;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use anyhow::{Context, Result, ensure};
+use opencl_client::sys::{CL_DEVICE_NAME, CL_DRIVER_VERSION};
+use opencl_client::{HostMemory, Session, processes};
+
+use super::{Counter, Goal, Row};
+use crate::timing::{Samples, collect, repeat, timed};
+
+pub const ROWS: &[Row] = &[
+    Row {
+        name: "launch",
+        what: "enqueue one tiny kernel and finish",
+        goal: Goal::FasterPeer(2.0),
+        measure: || Ok(launches(1)?.median()),
+    },
+    Row {
+        name: "stream",
+        what: "per kernel, 2,000 dependent ones enqueued and then finished",
+        goal: Goal::FasterPeer(2.0),
+        measure: || Ok(launches(2000)?.median() / 2000),
+    },
+    Row {
+        name: "round-trip",
+        what: "write 4 KiB, run a kernel, read it back",
+        goal: Goal::FasterPeer(2.0),
+        measure: round_trip,
+    },
+    Row {
+        name: "start-up",
+        what: "process start to first result, with any build cache warm",
+        goal: Goal::FasterPeer(2.0),
+        measure: start_up,
+    },
+    Row {
+        name: "paused",
+        what: "`launch` after a pause of 1 ms",
+        goal: Goal::None,
+        measure: launch_after_pause,
+    },
+    Row {
+        name: "busy-median",
+        what: "`launch` while every core has other work",
+        goal: Goal::Pocl(0.5),
+        measure: || Ok(with_every_core_busy(|| launches(1))?.median()),
+    },
+    Row {
+        name: "busy-mean",
+        what: "the same as a mean, which rare long waits count in",
+        goal: Goal::Pocl(0.5),
+        measure: || Ok(with_every_core_busy(|| launches(1))?.mean()),
+    },
+    Row {
+        name: "idle",
+        what: "CPU time of all processes over an idle second",
+        goal: Goal::None,
+        measure: idle,
+    },
+];
+
+fn launches(per_finish: u32) -> Result<Samples> {
+    let cl = Session::open()?;
+    let counter = Counter::new(&cl, 1)?;
+    let samples = repeat(|| {
+        for _ in 0..per_finish {
+            cl.queue.enqueue().launch(&counter.kernel, 1)?;
+        }
+        cl.queue.finish()
+    })?;
+    counter.check(&cl, samples.runs * per_finish)?;
+    Ok(samples)
+}
+
+fn launch_after_pause() -> Result<Duration> {
+    let cl = Session::open()?;
+    let counter = Counter::new(&cl, 1)?;
+    let samples = collect(|| {
+        thread::sleep(Duration::from_millis(1));
+        Ok(timed(|| {
+            cl.queue.enqueue().launch(&counter.kernel, 1)?;
+            cl.queue.finish()
+        })?)
+    })?;
+    counter.check(&cl, samples.runs)?;
+    Ok(samples.median())
+}
+
+/// Only the read blocks, which is the fastest way to ask for this.
+fn round_trip() -> Result<Duration> {
+    const WORDS: usize = 1024;
+    let cl = Session::open()?;
+    let counter = Counter::new(&cl, WORDS)?;
+    let (input, mut output) = (HostMemory::new(&[0; WORDS]), [0_u32; WORDS]);
+    let mut stamp = 0;
+    let samples = collect(|| {
+        // Not the last output, so that a skipped write shows.
+        stamp += 2;
+        input.store(&[stamp; WORDS]);
+        let time = timed(|| {
+            cl.queue.enqueue().start_write(&counter.words, 0, input)?;
+            cl.queue.enqueue().launch(&counter.kernel, WORDS)?;
+            cl.queue.enqueue().read(&counter.words, 0, &mut output)
+        })?;
+        ensure!(output == [stamp + 1; WORDS], "wrong data came back");
+        Ok(time)
+    })?;
+    Ok(samples.median())
+}
+
+/// Runs one kernel, and then names the device.
+pub fn first_result() -> Result<()> {
+    let cl = Session::open()?;
+    let counter = Counter::new(&cl, 1)?;
+    cl.queue.enqueue().launch(&counter.kernel, 1)?;
+    counter.check(&cl, 1)?;
+    let text = |name| cl.device.info(name).text();
+    println!("{}, on {}", text(CL_DRIVER_VERSION)?, text(CL_DEVICE_NAME)?);
+    Ok(())
+}
+
+/// The time that the process then takes to end is not counted.
+fn start_up() -> Result<Duration> {
+    let mut command = Command::new(env::current_exe()?);
+    command.arg("first-result").stdout(Stdio::piped());
+    let samples = collect(|| {
+        let start = Instant::now();
+        let mut child = command.spawn()?;
+        let output = child.stdout.as_mut().context("a pipe")?;
+        BufReader::new(output).read_line(&mut String::new())?;
+        let time = start.elapsed();
+        ensure!(child.wait()?.success(), "the program failed");
+        Ok(time)
+    })?;
+    Ok(samples.median())
+}
+
+fn with_every_core_busy(measure: fn() -> Result<Samples>) -> Result<Samples> {
+    let done = AtomicBool::new(false);
+    let cores = thread::available_parallelism()?.get();
+    thread::scope(|scope| {
+        for _ in 0..cores {
+            scope.spawn(|| (0_u64..).map(black_box).find(|_| done.load(Relaxed)));
+        }
+        let samples = measure();
+        done.store(true, Relaxed);
+        samples
+    })
+}
+
+fn idle() -> Result<Duration> {
+    let cl = Session::open()?;
+    let counter = Counter::new(&cl, 1)?;
+    cl.queue.enqueue().launch(&counter.kernel, 1)?;
+    counter.check(&cl, 1)?;
+    // Any implementation may spin for a moment before it sleeps.
+    thread::sleep(Duration::from_millis(100));
+    Ok(processes::cpu_time_during(|| {
+        thread::sleep(Duration::from_secs(1))
+    }))
+}
