@@ -1,8 +1,13 @@
 # The project's own tests. Other fragments add the outside suites to `test-full`.
 
-.PHONY: test test-full
+TEST_PACKAGES := clinfo pocl-opencl-icd python3-pyopencl qemu-system-arm
 
-test: setup ## Run the project's own tests
-	cargo test --release --workspace
+.PHONY: test-packages test test-full
+
+test-packages: client-packages
+	@scripts/install-packages $(TEST_PACKAGES)
+
+test: setup examples test-packages ## Run the project's own tests; ONLY=TEXT picks some by name
+	cargo test --release --workspace --no-fail-fast -- $(ONLY)
 
 test-full:: test ## Run those, then the slow outside suites

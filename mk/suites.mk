@@ -1,0 +1,27 @@
+# Other people's test suites.
+
+PIGLIT := $(DOWNLOADS)/piglit
+# $(call piglit,DEVICE,FLAGS)
+piglit = $(ON_STAGE) SIDECORE_DEVICE=$(1) /usr/bin/python3 tests/piglit/run.py \
+	"$(PIGLIT)" target/piglit/$(1) --only '$(ONLY)' $(2)
+
+.PHONY: piglit-files piglit-cpu piglit-qemu clpeak
+
+test-full:: piglit-cpu piglit-qemu clpeak
+
+piglit-files: test-packages
+	@scripts/install-packages libegl1
+	@tests/piglit/fetch "$(PIGLIT)"
+
+piglit-cpu: stage piglit-files ## Run piglit's OpenCL tests on cpu; ONLY=PATTERN picks some
+	$(call piglit,cpu)
+
+piglit-qemu: stage piglit-files ## Run them on qemu, but only a third of the generated ones
+	$(call piglit,qemu,--stride 3)
+
+# clpeak succeeds even when a measurement fails, so its report is checked too.
+clpeak: stage ## Run clpeak on cpu
+	@scripts/install-packages clpeak
+	$(ON_STAGE) SIDECORE_DEVICE=cpu clpeak 2>&1 | tee target/clpeak.log
+	@grep -q 'Kernel launch latency' target/clpeak.log
+	@! grep -E 'Tests skipped|\(-[0-9]+\)' target/clpeak.log
