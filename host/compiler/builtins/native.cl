@@ -1,19 +1,14 @@
-// No device has instructions for these, so they are the full functions.
+// No device has instructions for the `native_` and `half_` functions, so they are the full ones.
 
 #include "generic.h"
 
-#define NATIVE(N, name) BUILTIN float##N native_##name(float##N x) { return name(x); }
+#define UNARY(N, prefix, name) BUILTIN float##N prefix##name(float##N x) { return name(x); }
 
-EACH_WIDTH(NATIVE, cos)
-EACH_WIDTH(NATIVE, exp)
-EACH_WIDTH(NATIVE, exp2)
-EACH_WIDTH(NATIVE, exp10)
-EACH_WIDTH(NATIVE, log)
-EACH_WIDTH(NATIVE, log2)
-EACH_WIDTH(NATIVE, log10)
-EACH_WIDTH(NATIVE, sin)
-EACH_WIDTH(NATIVE, tan)
+#define ALL(N, prefix) \
+    UNARY(N, prefix, sin) UNARY(N, prefix, cos) UNARY(N, prefix, tan) \
+    UNARY(N, prefix, exp) UNARY(N, prefix, exp2) UNARY(N, prefix, exp10) \
+    UNARY(N, prefix, log) UNARY(N, prefix, log2) UNARY(N, prefix, log10) \
+    BUILTIN float##N prefix##powr(float##N x, float##N y) { return powr(x, y); }
 
-#define POWER(N, ...) BUILTIN float##N native_powr(float##N x, float##N y) { return powr(x, y); }
-
-EACH_WIDTH(POWER, )
+EACH_WIDTH(ALL, native_)
+EACH_WIDTH(ALL, half_)
