@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::llvm::{Attribute, Linkage, Metadata, Module, Place};
 use crate::options::{BuildOptions, LinkOptions, Relaxation};
 
+const SPIR_LAYOUT: &str = "e-p:32:32-i64:64";
 /// Named metadata that stands for `-cl-opt-disable`.
 const UNOPTIMISED: &CStr = c"sidecore.unoptimised";
 /// The attribute of a function from a library that link options may not change.
@@ -50,6 +51,8 @@ pub fn from_binary(binary: &[u8]) -> Result<Module> {
         let cause = format!("the bitcode is for `{triple}`, not the 32-bit `spir-unknown-unknown`");
         return Err(Error::binary(cause));
     }
+    // Other producers write it differently, or not at all.
+    module.set_layout(SPIR_LAYOUT);
     module.verify().map_err(unsound)?;
     Ok(module)
 }

@@ -118,3 +118,70 @@ impl Scattered {
 fn move_bits(bits: u32, from: u32, to: u32, width: u32) -> u32 {
     (bits >> from & ((1 << width) - 1)) << to
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PLACE: u32 = 0x6100_0000;
+
+    fn patched(
+        (machine, kind): (u16, u32),
+        mut bytes: [u8; 4],
+        symbol: u32,
+        addend: Option<i64>,
+    ) -> Result<[u8; 4], &'static str> {
+        let site = Site {
+            bytes: &mut bytes,
+            address: Address(PLACE),
+            symbol: Address(symbol),
+            addend,
+        };
+        apply(machine, kind, site).map(|()| bytes)
+    }
+
+    /// Instructions are written as `llvm-mc -triple thumbv7em --show-encoding` lists their bytes.
+    fn arm(kind: u32, before: u32, symbol: u32) -> Result<u32, &'static str> {
+        patched((EM_ARM, kind), before.to_be_bytes(), symbol, None).map(u32::from_be_bytes)
+    }
+
+    #[test]
+    fn moves_take_each_half_of_an_address() {
+        let (low, high) = (R_ARM_THM_MOVW_ABS_NC, R_ARM_THM_MOVT_ABS);
+        // movw r3, #0xbeef and movt r3, #0x9abc
+        assert_eq!(arm(low, 0x40f2_0003, 0x9abc_beef), Ok(0x4bf6_ef63));
+        assert_eq!(arm(high, 0xc0f2_0003, 0x9abc_beef), Ok(0xc9f6_bc23));
+        // An addend of -4 borrows from the upper half: #0xfffe and #0x9abb.
+        assert_eq!(arm(low, 0x4ff6_fc73, 0x9abc_0002), Ok(0x4ff6_fe73));
+        assert_eq!(arm(high, 0xcff6_fc73, 0x9abc_0002), Ok(0xc9f6_bb23));
+    }
+
+    #[test]
+    fn branches_reach_16_mib_either_way() {
+        let thumb_at = |offset: i32| (PLACE + 4).wrapping_add_signed(offset) | 1;
+        let call = |offset| arm(R_ARM_THM_PC22, 0xfff7_feff, thumb_at(offset));
+        assert_eq!(call(0x12_3452), Ok(0x23f1_29fa));
+        assert_eq!(call(0xbf_fffe), Ok(0xfff3_ffdf));
+        assert_eq!(call(-0x100_0000), Ok(0x00f4_00d0));
+        assert_eq!(call(0x100_0000), Err(OUT_OF_RANGE));
+        let jump = arm(R_ARM_THM_JUMP24, 0xfff7_febf, thumb_at(-0x65_4324));
+        assert_eq!(jump, Ok(0xabf5_6eb6));
+    }
+
+    #[test]
+    fn an_arm_word_holds_its_own_addend() {
+        assert_eq!(arm(R_ARM_ABS32, 0x0800_0000, 0x1122_3340), Ok(0x4833_2211));
+    }
+
+    #[test]
+    fn x86_checks_each_range() {
+        let x86 = |kind, symbol, addend| {
+            patched((EM_X86_64, kind), [0; 4], symbol, Some(addend)).map(i32::from_le_bytes)
+        };
+        assert_eq!(x86(R_X86_64_PLT32, PLACE - 0x100, -4), Ok(-0x104));
+        assert_eq!(x86(R_X86_64_32, 0x7fff_ffff, 1), Ok(i32::MIN));
+        assert_eq!(x86(R_X86_64_32S, 0x7fff_ffff, 1), Err(OUT_OF_RANGE));
+        assert_eq!(x86(R_X86_64_64, 0, 0), Err("lies outside its section"));
+        assert_eq!(x86(R_X86_64_GOTPCREL, 0, 0), Err(UNSUPPORTED));
+    }
+}

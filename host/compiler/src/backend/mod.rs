@@ -21,7 +21,7 @@ impl Backend {
                 ("x86_64-unknown-linux-gnux32", target.name(), "")
             }
             // The firmware is further away than a branch can reach.
-            Target::CortexM => ("thumbv7em-none-eabihf", "cortex-m7", "+long-calls"),
+            Target::CortexM => ("thumbv7em-unknown-none-eabihf", "cortex-m7", "+long-calls"),
         };
         let machine = Machine::new(triple, cpu, features, optimise).map_err(Error::compiler)?;
         Ok(Self { machine })

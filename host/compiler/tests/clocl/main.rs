@@ -1,0 +1,10 @@
+//! Tests of `clocl` through its two interfaces, requests and the command line.
+
+mod binaries;
+mod command_line;
+mod dependencies;
+mod descriptors;
+mod kernel_files;
+mod options;
+mod sources;
+mod support;

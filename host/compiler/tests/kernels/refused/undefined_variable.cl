@@ -1,0 +1,3 @@
+// error: undefined variable `table`
+extern constant int table[];
+kernel void k(global int *p) { *p = table[*p]; }

@@ -1,0 +1,10 @@
+// Items take turns to use one array, so they must not run side by side.
+// context: 0
+// vector loops: 0
+kernel void k(global int *data)
+{
+    size_t i = get_global_id(0);
+    int table[8] = {0};
+    table[data[i] & 7] = i;
+    data[i] = table[data[i] >> 3 & 7];
+}
