@@ -1,10 +1,16 @@
-//! Doorbells between Linux processes, in a page that both map.
+//! Doorbells between Linux processes, in memory that both map.
+//!
+//! Each core's [`Party`] follows the mailbox. The host's has a file of its own, so that one bell
+//! serves all of a process's devices.
 
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::time::Duration;
 
 use rustix::thread::futex::{self, Flags, Timespec};
+
+use crate::mailbox::Mailbox;
+use crate::{CoreId, CoreSet, Size, Span, Window};
 
 /// Wakes whoever sleeps on it. All zeros is a valid bell.
 #[derive(Debug, Default)]
@@ -72,4 +78,31 @@ impl Whereabouts {
 pub struct Party {
     pub bell: Bell,
     pub whereabouts: Whereabouts,
+}
+
+impl Party {
+    /// The place of all the cores' parties.
+    pub fn area(mailbox: Mailbox) -> Span {
+        Span::new(mailbox.span().end(), Size::of::<Self>() * CoreSet::CAPACITY)
+    }
+
+    #[inline]
+    pub fn of_core(window: &Window, mailbox: Mailbox, core: CoreId) -> &Self {
+        let start = Self::area(mailbox).start + Size::of::<Self>() * core.0;
+        Self::at(window, Span::new(start, Size::of::<Self>()))
+    }
+
+    /// The party at the start of the window.
+    #[inline]
+    pub fn of_host(window: &Window) -> &Self {
+        Self::at(window, Span::new(window.span().start, Size::of::<Self>()))
+    }
+
+    #[inline]
+    fn at(window: &Window, span: Span) -> &Self {
+        let party = window.pointer(span).cast::<Self>();
+        assert!(party.is_aligned());
+        // SAFETY: in bounds and aligned. It holds only atomics, for which any value is sound.
+        unsafe { party.as_ref() }
+    }
 }

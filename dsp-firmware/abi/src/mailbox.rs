@@ -210,6 +210,12 @@ impl Channel {
         unclaimed: u32 = CREW[1];
     }
 
+    /// The cores that may join the crew. It changes only while there is none.
+    #[inline]
+    pub fn invited(self) -> Slot<CoreSet> {
+        Slot::at(self.unclaimed().span().end())
+    }
+
     #[inline]
     pub fn commands(self) -> Ring {
         Ring(Span::new(self.0 + Self::WORDS, COMMANDS))
@@ -272,6 +278,7 @@ mod tests {
             writes(&firmware, channel.output().0.start, OUTPUT);
             writes("the lock", channel.crew().0, word);
             writes("the lock", channel.unclaimed().0, word);
+            writes("the lock", channel.invited().0, Size::of::<CoreSet>());
         }
     }
 }

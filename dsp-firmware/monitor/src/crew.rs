@@ -1,0 +1,74 @@
+//! How cores divide one command among themselves.
+
+use core::ops::Range;
+
+use sidecore_abi::mailbox::Channel;
+use sidecore_abi::{CoreId, CoreSet};
+
+use crate::Port;
+
+/// The cores at work on the current command of one channel.
+pub struct Crew<'p, P> {
+    pub port: &'p P,
+    pub channel: Channel,
+}
+
+impl<P: Port> Crew<'_, P> {
+    /// Starts a command, which for now only its lead works on.
+    pub fn begin(&self, pieces: u32) {
+        self.port.shared().store(self.channel.unclaimed(), pieces);
+    }
+
+    pub fn open(&self, invited: CoreSet) {
+        self.port.shared().put(self.channel.invited(), &invited);
+        self.port.shared().store(self.channel.crew(), 1);
+    }
+
+    /// Ends the invitation, unless a helper is still at work.
+    pub fn close(&self) -> bool {
+        let alone = |members| (members == 1).then_some(0);
+        self.port.update(self.channel.crew(), alone).is_some()
+    }
+
+    pub fn members(&self) -> u32 {
+        self.port.shared().load(self.channel.crew())
+    }
+
+    pub fn unclaimed(&self) -> u32 {
+        self.port.shared().load(self.channel.unclaimed())
+    }
+
+    pub fn wants(&self, helper: CoreId) -> bool {
+        let invited = || self.port.shared().get(self.channel.invited());
+        self.members() != 0 && self.unclaimed() != 0 && invited().contains(helper)
+    }
+
+    /// If this succeeds, the command stays current until the helper leaves.
+    pub fn join(&self) -> bool {
+        let if_open = |members| (members != 0).then(|| members + 1);
+        self.port.update(self.channel.crew(), if_open).is_some()
+    }
+
+    /// Returns whether the lead is now alone.
+    pub fn leave(&self) -> bool {
+        let fewer = |members: u32| members.checked_sub(1);
+        self.port.update(self.channel.crew(), fewer) == Some(2)
+    }
+
+    /// Takes the next few of a command's `pieces`. `share` says how many, given what is left.
+    pub fn claim(&self, pieces: u32, share: impl Fn(u32) -> u32) -> Option<Range<u32>> {
+        let take = |left| {
+            (1..=pieces)
+                .contains(&left)
+                .then(|| share(left).clamp(1, left))
+        };
+        let rest = |left| Some(left - take(left)?);
+        let left = self.port.update(self.channel.unclaimed(), rest)?;
+        Some(pieces - left..pieces - left + take(left)?)
+    }
+
+    /// Drops the pieces that no core has started.
+    pub fn abandon(&self) {
+        self.port.update(self.channel.unclaimed(), |_| Some(0));
+    }
+}

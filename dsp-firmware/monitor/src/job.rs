@@ -1,0 +1,139 @@
+//! A command that has been checked, as a row of pieces that can run in any order on any core.
+
+use core::ops::Range;
+
+use sidecore_abi::command::{Command, Launch, LoadId};
+use sidecore_abi::kernel::Groups;
+use sidecore_abi::mailbox::ClientId;
+use sidecore_abi::{Address, Caches, LINE, Size, Span, Window};
+
+use crate::{Arena, Port};
+
+/// A piece of a copy or a fill.
+const BLOCK: Size = Size(32 << 10);
+
+pub struct Job<'a> {
+    pub command: Command<'a>,
+    pub client: ClientId,
+    pub pieces: u32,
+}
+
+/// The same for jobs whose pieces should cost about the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Likeness {
+    Kernel(LoadId, Address, [u32; 3]),
+    Memory,
+}
+
+impl<'a> Job<'a> {
+    /// `None` if the command is malformed or reaches outside `shared`.
+    pub fn new(command: Command<'a>, client: ClientId, shared: Span) -> Option<Self> {
+        let blocks = |span: Span| shared.contains(span).then(|| span.size.0.div_ceil(BLOCK.0));
+        let pieces = match command {
+            Command::Marker => 0,
+            Command::Launch(launch, _) => {
+                let entry = Span::new(launch.entry, Size(1));
+                let in_code = shared.contains(launch.code) && launch.code.contains(entry);
+                if !in_code || launch.range.local_size.contains(&0) {
+                    return None;
+                }
+                launch
+                    .range
+                    .groups()
+                    .into_iter()
+                    .try_fold(1, u32::checked_mul)?
+            }
+            Command::Copy(copy) => {
+                blocks(copy.from).and(blocks(Span::new(copy.to, copy.from.size)))?
+            }
+            Command::Fill(span, pattern) => {
+                let repeats = pattern.len().is_power_of_two() && pattern.len() <= LINE.bytes();
+                blocks(span).filter(|_| repeats)?
+            }
+        };
+        Some(Self {
+            command,
+            client,
+            pieces,
+        })
+    }
+
+    pub fn likeness(&self) -> Likeness {
+        match self.command {
+            Command::Launch(it, _) => Likeness::Kernel(it.load, it.entry, it.range.local_size),
+            _ => Likeness::Memory,
+        }
+    }
+
+    pub fn run(&self, port: &impl Port, arena: &Arena, pieces: Range<u32>) {
+        match self.command {
+            Command::Marker => {}
+            Command::Launch(launch, arguments) => {
+                self.run_groups(port, arena, &launch, arguments, pieces);
+            }
+            Command::Copy(copy) => {
+                let part = blocks_of(copy.from, pieces);
+                let to = copy.to + (part.start - copy.from.start);
+                port.shared().copy(part, to);
+            }
+            Command::Fill(span, pattern) => fill(port.shared(), blocks_of(span, pieces), pattern),
+        }
+    }
+
+    /// A piece of a launch is one work-group, counted with dimension 0 changing fastest.
+    fn run_groups(
+        &self,
+        port: &impl Port,
+        arena: &Arena,
+        launch: &Launch,
+        arguments: &[u8],
+        mut pieces: Range<u32>,
+    ) {
+        let range = launch.range;
+        let num_groups @ [width, height, _] = range.groups();
+        let whole_groups_in_row = range.global_size[0] / range.local_size[0];
+        while !pieces.is_empty() {
+            let row = pieces.start / width;
+            let first = [pieces.start % width, row % height, row / height];
+            let local_size = core::array::from_fn(|d| {
+                range.local_size[d].min(range.global_size[d] - first[d] * range.local_size[d])
+            });
+            // A smaller group at the end of the row runs by itself.
+            let count = (whole_groups_in_row - first[0]).clamp(1, pieces.end - pieces.start);
+            let groups = Groups {
+                range,
+                num_groups,
+                first,
+                local_size,
+                count,
+                local_memory: arena.local_memory.start,
+                context: arena.context.start,
+                core: port.core().0,
+                client: self.client.0,
+            };
+            port.call(launch.entry, arguments, &groups);
+            pieces.start += count;
+        }
+    }
+}
+
+fn blocks_of(span: Span, blocks: Range<u32>) -> Span {
+    let (_, rest) = span.split(BLOCK * blocks.start);
+    let wanted = Size(BLOCK.0.saturating_mul(blocks.end - blocks.start));
+    rest.split(wanted.min(rest.size)).0
+}
+
+fn fill(shared: &Window<impl Caches>, span: Span, pattern: &[u8]) {
+    if pattern.iter().all(|&byte| byte == pattern[0]) {
+        return shared.fill(span, pattern[0]);
+    }
+    // Doubles what is there, up to a length that stays in the nearest cache.
+    const LONGEST_COPY: Size = Size(8 << 10);
+    let mut done = Size::of_val(pattern).min(span.size);
+    shared.write(span.start, &pattern[..done.bytes()]);
+    while done < span.size {
+        let step = done.min(LONGEST_COPY).min(span.size - done);
+        shared.copy(Span::new(span.start, step), span.start + done);
+        done = done + step;
+    }
+}

@@ -1,0 +1,94 @@
+use core::sync::atomic::{Ordering, fence};
+
+use sidecore_abi::CoreId;
+use sidecore_abi::mailbox::{self, Export, Greeting, Mailbox, Setup};
+
+use crate::worker::Worker;
+use crate::{Arena, Port};
+
+/// What all the cores of a device have in common.
+pub struct Monitor<P> {
+    pub(crate) port: P,
+    pub(crate) mailbox: Mailbox,
+    pub(crate) setup: Setup,
+}
+
+impl<P: Port> Monitor<P> {
+    pub fn new(port: P) -> Self {
+        let start = port.shared().span().start;
+        let setup = port.shared().get(Mailbox::setup(start));
+        Self {
+            port,
+            mailbox: Mailbox::new(start, setup.cores),
+            setup,
+        }
+    }
+
+    pub fn port(&self) -> &P {
+        &self.port
+    }
+
+    pub fn mailbox(&self) -> Mailbox {
+        self.mailbox
+    }
+
+    /// Tells hosts what this firmware offers. One core does so, before it serves.
+    pub fn greet(&self, arena: Arena, exports: impl IntoIterator<Item = Export>) {
+        let shared = self.port.shared();
+        let mut greeting = Greeting {
+            stack: arena.stack,
+            context: arena.context.size,
+            local_memory: arena.local_memory.size,
+            exports: 0,
+        };
+        for export in exports {
+            shared.put(self.mailbox.export(greeting.exports), &export);
+            greeting.exports += 1;
+        }
+        shared.put(self.mailbox.greeting(), &greeting);
+        shared.store(self.mailbox.version(), mailbox::VERSION);
+    }
+
+    /// Runs the calling core's command loop.
+    pub fn serve(&self, arena: Arena) -> ! {
+        let mut worker = Worker::new(self, arena);
+        loop {
+            if !worker.take_turns() {
+                self.wait_for(|| worker.has_work());
+            }
+        }
+    }
+
+    /// Spins for a bounded time and then sleeps. It may return before `ready` holds.
+    pub(crate) fn wait_for(&self, ready: impl Fn() -> bool) {
+        let since = self.port.now();
+        while self.port.worth_spinning() && self.port.now().since(since) < P::SPIN {
+            if ready() {
+                return;
+            }
+            core::hint::spin_loop();
+        }
+        let toggle_nap = || {
+            let nap = || self.mailbox.nap(self.port.core());
+            let shared = self.port.shared();
+            shared.store(nap(), shared.load(nap()).next());
+        };
+        self.port.sleep_unless(|| {
+            toggle_nap();
+            // Either we see the work, or whoever brings it sees that we sleep.
+            fence(Ordering::SeqCst);
+            ready()
+        });
+        toggle_nap();
+    }
+
+    /// Rings those of `cores` that would otherwise sleep through what was just written.
+    pub(crate) fn wake(&self, cores: impl IntoIterator<Item = CoreId>) {
+        fence(Ordering::SeqCst);
+        for core in cores {
+            if self.port.shared().load(self.mailbox.nap(core)).is_asleep() {
+                self.port.ring_core(core);
+            }
+        }
+    }
+}

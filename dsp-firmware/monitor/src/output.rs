@@ -1,0 +1,92 @@
+//! Sends kernels' `printf` messages and the firmware's log to the hosts.
+
+use core::fmt::Write;
+
+use log::{LevelFilter, Log, Metadata, Record};
+use sidecore_abi::Size;
+use sidecore_abi::kernel::Groups;
+use sidecore_abi::mailbox::{Channel, ClientId, Generation};
+use sidecore_abi::output::{Header, Topic};
+use zerocopy::IntoBytes;
+
+use crate::{Monitor, Port};
+
+const LONGEST_LOG_LINE: usize = 200;
+
+impl<P: Port> Monitor<P> {
+    /// The [print service](sidecore_abi::kernel::PRINT). It waits for room, so nothing is lost.
+    pub fn print(&self, groups: &Groups, message: &[u8]) -> i32 {
+        let client = ClientId(groups.client);
+        let channel = self.mailbox.channel(client, self.port.core());
+        if record_size(message) > channel.output().0.size {
+            return -1;
+        }
+        while !self.send(channel, Topic::PRINT, message) {
+            if !self.serves(client) {
+                return -1;
+            }
+            self.port.ring_host(client);
+            self.wait_for(|| self.has_room(channel, message) || !self.serves(client));
+        }
+        0
+    }
+
+    /// Whether the client's slot is still held by the one whose work this core has.
+    fn serves(&self, client: ClientId) -> bool {
+        let (shared, core) = (self.port.shared(), self.port.core());
+        let served = shared.load(self.mailbox.channel(client, core).acknowledged());
+        served != Generation::default() && served == shared.load(self.mailbox.generation(client))
+    }
+
+    fn has_room(&self, channel: Channel, bytes: &[u8]) -> bool {
+        let shared = self.port.shared();
+        let used = shared.load(channel.output_written()) - shared.load(channel.output_read());
+        used <= channel.output().0.size - record_size(bytes)
+    }
+
+    fn send(&self, channel: Channel, topic: Topic, bytes: &[u8]) -> bool {
+        if !self.has_room(channel, bytes) {
+            return false;
+        }
+        let shared = self.port.shared();
+        let size = Size::of_val(bytes);
+        let at = shared.load(channel.output_written());
+        let at = (channel.output()).write(shared, at, Header { topic, size }.as_bytes());
+        let at = channel.output().write(shared, at, bytes);
+        shared.store(channel.output_written(), at);
+        true
+    }
+
+    /// Makes this the firmware's logger, at the level that the host asked for.
+    pub fn install_logger(&'static self)
+    where
+        P: Send + Sync,
+    {
+        let level = LevelFilter::iter().nth(self.setup.log_level as usize);
+        if log::set_logger(self).is_ok() {
+            log::set_max_level(level.unwrap_or(LevelFilter::Trace));
+        }
+    }
+}
+
+fn record_size(bytes: &[u8]) -> Size {
+    Size::of::<Header>() + Size::of_val(bytes)
+}
+
+impl<P: Port + Send + Sync> Log for Monitor<P> {
+    fn enabled(&self, _: &Metadata<'_>) -> bool {
+        true
+    }
+
+    /// Never waits: a line is cut if it is long, and dropped for a client whose ring is full.
+    fn log(&self, record: &Record<'_>) {
+        let mut line = heapless::String::<LONGEST_LOG_LINE>::new();
+        let _ = line.write_fmt(*record.args());
+        for client in ClientId::all().filter(|&client| self.serves(client)) {
+            let channel = self.mailbox.channel(client, self.port.core());
+            self.send(channel, Topic(record.level() as u32), line.as_bytes());
+        }
+    }
+
+    fn flush(&self) {}
+}

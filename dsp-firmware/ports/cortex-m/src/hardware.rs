@@ -1,0 +1,122 @@
+//! The registers that the firmware touches: the Armv8-M system block, a CMSDK UART and a counter.
+
+use core::arch::asm;
+use core::ptr;
+
+use sidecore_abi::{Address, Span};
+
+use crate::memory::{CODE, COUNTER, DATA, PRIVATE, SHARED, UART};
+
+/// The rate of [`ticks`].
+pub const TICKS_PER_MICROSECOND: u64 = 32;
+
+#[derive(Clone, Copy)]
+struct Register(u32);
+
+const NVIC_ENABLE: [Register; 2] = [Register(0xe000_e100), Register(0xe000_e104)];
+const NVIC_CLEAR_PENDING: [Register; 2] = [Register(0xe000_e280), Register(0xe000_e284)];
+const RESET_CONTROL: Register = Register(0xe000_ed0c);
+const FAULT_STATUS: Register = Register(0xe000_ed28);
+const FAULT_ADDRESS: Register = Register(0xe000_ed34);
+const MPU_CONTROL: Register = Register(0xe000_ed94);
+const MPU_REGION: Register = Register(0xe000_ed98);
+const MPU_BASE: Register = Register(0xe000_ed9c);
+const MPU_LIMIT: Register = Register(0xe000_eda0);
+const MPU_ATTRIBUTES: Register = Register(0xe000_edc0);
+
+const UART_DATA: Register = Register(UART.start.0);
+const UART_STATE: Register = Register(UART.start.0 + 0x04);
+const UART_CONTROL: Register = Register(UART.start.0 + 0x08);
+const UART_INTERRUPTS: Register = Register(UART.start.0 + 0x0c);
+const UART_DIVIDER: Register = Register(UART.start.0 + 0x10);
+const TICKS: Register = Register(COUNTER.start.0 + 0x18);
+
+impl Register {
+    fn read(self) -> u32 {
+        // SAFETY: only this module makes registers, each at an address that the machine decodes.
+        unsafe { ptr::with_exposed_provenance::<u32>(self.0 as usize).read_volatile() }
+    }
+
+    fn write(self, value: u32) {
+        // SAFETY: as in `read`.
+        unsafe { ptr::with_exposed_provenance_mut::<u32>(self.0 as usize).write_volatile(value) }
+    }
+}
+
+/// Makes a stray access by a kernel fault, and keeps it off the firmware's code.
+pub fn protect_memory() {
+    const NO_EXECUTE: u32 = 1;
+    const READ_ONLY: u32 = 0b10 << 1;
+    // A region names one of these attributes by its index.
+    const MEMORY: u32 = 0 << 1;
+    const DEVICE: u32 = 1 << 1;
+    MPU_ATTRIBUTES.write(u32::from_le_bytes([0xff, 0x00, 0, 0]));
+    let regions: [(Span, u32, u32); _] = [
+        (CODE, READ_ONLY, MEMORY),
+        (DATA, NO_EXECUTE, MEMORY),
+        (PRIVATE, NO_EXECUTE, MEMORY),
+        (SHARED, 0, MEMORY),
+        (UART, NO_EXECUTE, DEVICE),
+        (COUNTER, NO_EXECUTE, DEVICE),
+    ];
+    for (number, (span, access, kind)) in (0..).zip(regions) {
+        MPU_REGION.write(number);
+        MPU_BASE.write(span.start.0 | access);
+        MPU_LIMIT.write((span.end().0 - 32) | kind | 1);
+    }
+    MPU_CONTROL.write(1);
+}
+
+pub fn open_doorbell() {
+    const TRANSMIT_RECEIVE_AND_INTERRUPT: u32 = 0b1011;
+    UART_DIVIDER.write(16);
+    UART_CONTROL.write(TRANSMIT_RECEIVE_AND_INTERRUPT);
+    // Nothing but the UART is set to interrupt, so its line need not be singled out.
+    NVIC_ENABLE.iter().for_each(|lines| lines.write(!0));
+    // QEMU offers input again only after a read.
+    UART_DATA.read();
+}
+
+pub fn ring_host() {
+    // If the last byte is still waiting this one is lost, but that one rings just as well.
+    UART_DATA.write(0);
+}
+
+/// Forgets earlier rings, so that only a new one ends [`sleep`].
+pub fn clear_doorbell() {
+    const RECEIVED: u32 = 0b10;
+    loop {
+        UART_INTERRUPTS.write(!0);
+        NVIC_CLEAR_PENDING.iter().for_each(|lines| lines.write(!0));
+        if UART_STATE.read() & RECEIVED == 0 {
+            return;
+        }
+        UART_DATA.read();
+    }
+}
+
+pub fn sleep() {
+    // SAFETY: it only waits.
+    unsafe { asm!("wfi") }
+}
+
+pub fn ticks() -> u32 {
+    TICKS.read()
+}
+
+/// The fault status register, and the address of a refused access.
+pub fn fault() -> (u32, Option<Address>) {
+    const ADDRESS_VALID: u32 = 1 << 7;
+    let status = FAULT_STATUS.read();
+    let address = (status & ADDRESS_VALID != 0).then(|| Address(FAULT_ADDRESS.read()));
+    (status, address)
+}
+
+/// Asks for a reset, which QEMU is told to take as the end.
+pub fn stop() -> ! {
+    const KEY_AND_REQUEST: u32 = 0x05fa_0004;
+    RESET_CONTROL.write(KEY_AND_REQUEST);
+    loop {
+        sleep();
+    }
+}

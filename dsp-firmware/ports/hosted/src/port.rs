@@ -1,0 +1,112 @@
+use std::cell::Cell;
+use std::mem::transmute;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+
+use nix::sched::sched_getcpu;
+use nix::time::ClockId;
+use sidecore_abi::command::Nanos;
+use sidecore_abi::futex::Party;
+use sidecore_abi::kernel::Groups;
+use sidecore_abi::mailbox::{ClientId, Mailbox};
+use sidecore_abi::{Address, Coherent, CoreId, Span, Window, Word};
+use sidecore_monitor::Port;
+
+use crate::memory;
+
+thread_local! {
+    static CORE: Cell<CoreId> = const { Cell::new(CoreId(0)) };
+}
+
+pub fn become_core(core: CoreId) {
+    CORE.set(core);
+}
+
+pub struct Hosted {
+    shared: Window,
+    mailbox: Mailbox,
+    host: Window,
+}
+
+impl Hosted {
+    pub fn new(shared: Window, host: Window) -> Self {
+        let start = shared.span().start;
+        let mailbox = Mailbox::new(start, shared.get(Mailbox::setup(start)).cores);
+        Self {
+            shared,
+            mailbox,
+            host,
+        }
+    }
+
+    fn party(&self, core: CoreId) -> &Party {
+        Party::of_core(&self.shared, self.mailbox, core)
+    }
+}
+
+impl Port for Hosted {
+    type Caches = Coherent;
+
+    const SPIN: Nanos = Nanos::micros(50);
+    const WORTH_SHARING: Nanos = Nanos::micros(40);
+
+    #[inline]
+    fn shared(&self) -> &Window {
+        &self.shared
+    }
+
+    #[inline]
+    fn core(&self) -> CoreId {
+        CORE.get()
+    }
+
+    /// The host's own clock, so its times need no conversion.
+    #[inline]
+    fn now(&self) -> Nanos {
+        let now = ClockId::CLOCK_MONOTONIC
+            .now()
+            .expect("Linux has this clock");
+        Nanos(Duration::from(now).as_nanos() as u64)
+    }
+
+    #[inline]
+    fn update(&self, word: Word, change: impl FnMut(u32) -> Option<u32>) -> Option<u32> {
+        self.shared
+            .atomic(word)
+            .try_update(SeqCst, SeqCst, change)
+            .ok()
+    }
+
+    fn ring_core(&self, core: CoreId) {
+        self.party(core).bell.ring();
+    }
+
+    fn ring_host(&self, _: ClientId) {
+        Party::of_host(&self.host).bell.ring();
+    }
+
+    fn sleep_unless(&self, has_work: impl FnOnce() -> bool) {
+        let bell = &self.party(self.core()).bell;
+        let ticket = bell.ticket();
+        if !has_work() {
+            bell.sleep(ticket, None);
+        }
+    }
+
+    #[inline]
+    fn worth_spinning(&self) -> bool {
+        let (ours, host) = (self.party(self.core()), Party::of_host(&self.host));
+        sched_getcpu().is_ok_and(|cpu| ours.whereabouts.is_apart(cpu as u32, &host.whereabouts))
+    }
+
+    /// x86 keeps its instruction caches coherent.
+    fn invalidate_code(&self, _: Span) {}
+
+    #[inline]
+    fn call(&self, entry: Address, arguments: &[u8], groups: &Groups) {
+        type Entry = unsafe extern "C" fn(*const u8, *const Groups);
+        // SAFETY: running the client's code is what this process is for, and all that it can harm
+        // is this process. Both records are on this core's stack, so 32 bits reach them.
+        unsafe { transmute::<*mut (), Entry>(memory::pointer(entry))(arguments.as_ptr(), groups) }
+    }
+}
