@@ -53,7 +53,7 @@ impl<T> Word<T> {
 ///
 /// It copies data in and out, and never lends it: a peer may write at any time. An access outside
 /// the window panics, so an address that came from a peer is first checked against [`Self::span`].
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Window<C = Coherent> {
     base: NonNull<u8>,
     span: Span,
@@ -67,8 +67,8 @@ unsafe impl<C: Sync> Sync for Window<C> {}
 
 impl<C: Caches> Window<C> {
     /// # Safety
-    /// `span.size` bytes at `base` must stay mapped, readable and writable, while this window or a
-    /// clone lives. `base` must be aligned like `span.start`, up to a page.
+    /// `span.size` bytes at `base` must stay mapped, readable and writable, while this window
+    /// lives. `base` must be aligned like `span.start`, up to a page.
     pub const unsafe fn new(base: NonNull<u8>, span: Span, caches: C) -> Self {
         Self { base, span, caches }
     }

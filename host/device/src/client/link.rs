@@ -1,0 +1,140 @@
+//! The host's end of the rings to one core. Whatever it reads from them it first checks.
+
+use std::collections::VecDeque;
+
+use sidecore_abi::command::{Command, Nanos, Status, Terms};
+use sidecore_abi::mailbox::Channel;
+use sidecore_abi::output::{Header, Topic};
+use sidecore_abi::{Position, Size, Window};
+use zerocopy::{FromZeros, IntoBytes};
+
+use crate::clock::{CoreClock, now};
+
+/// The core, or a stray kernel, has written something impossible.
+pub struct Corrupt;
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug)]
+pub struct Completion {
+    /// The firmware found the command malformed.
+    pub refused: bool,
+    /// When a timed command started and ended, by the host's clock.
+    pub times: Option<[Nanos; 2]>,
+}
+
+pub struct Link {
+    channel: Channel,
+    /// Commands whose outcomes have not been taken, oldest first.
+    pending: VecDeque<Pending>,
+    submitted: Position,
+    /// As far as the core was last seen to have come.
+    completed: Position,
+    taken: Position,
+    alarm: Position,
+    output_read: Position,
+    clock: CoreClock,
+}
+
+struct Pending {
+    end: Position,
+    /// Set if the command is timed.
+    submitted_at: Option<Nanos>,
+}
+
+impl Link {
+    /// For a channel that has not been used since it was cleared.
+    pub fn new(channel: Channel) -> Self {
+        let start = Position::default();
+        Self {
+            channel,
+            pending: VecDeque::new(),
+            submitted: start,
+            completed: start,
+            taken: start,
+            alarm: start,
+            output_read: start,
+            clock: CoreClock::default(),
+        }
+    }
+
+    /// Returns false if the ring has no room.
+    #[inline]
+    pub fn submit(&mut self, window: &Window, command: &Command<'_>, terms: Terms) -> bool {
+        let (ring, end) = (self.channel.commands(), self.submitted + command.size());
+        if end - self.taken > ring.0.size {
+            return false;
+        }
+        let submitted_at = terms.timed.then(now);
+        command.write(terms, window, ring, self.submitted);
+        window.store(self.channel.submitted(), end);
+        self.submitted = end;
+        self.pending.push_back(Pending { end, submitted_at });
+        true
+    }
+
+    /// The outcome of the oldest command, if it has one.
+    #[inline]
+    pub fn take(&mut self, window: &Window) -> Result<Option<Completion>, Corrupt> {
+        let Some(&Pending { end, submitted_at }) = self.pending.front() else {
+            return Ok(None);
+        };
+        if self.completed == self.taken {
+            self.completed = window.load(self.channel.completed());
+        }
+        let done = self.completed - self.taken;
+        if done == Size(0) {
+            return Ok(None);
+        }
+        if done < end - self.taken || done > self.submitted - self.taken {
+            return Err(Corrupt);
+        }
+        let outcome = window.get(self.channel.outcome(self.taken));
+        self.pending.pop_front();
+        self.taken = end;
+        let run = [outcome.started, outcome.ended];
+        Ok(Some(Completion {
+            refused: outcome.status != Status::DONE,
+            times: submitted_at.map(|at| self.clock.convert(run, at, now())),
+        }))
+    }
+
+    /// Asks to be rung when the `index`-th of the pending commands is done.
+    pub fn set_alarm(&mut self, window: &Window, index: usize) {
+        let end = self.pending[index].end;
+        if self.alarm != end {
+            self.alarm = end;
+            window.store(self.channel.alarm(), end);
+        }
+    }
+
+    /// Hands over every record of output, and returns whether there was any.
+    #[inline]
+    pub fn drain(
+        &mut self,
+        window: &Window,
+        mut sink: impl FnMut(Topic, &[u8]),
+    ) -> Result<bool, Corrupt> {
+        let (ring, written) = (
+            self.channel.output(),
+            window.load(self.channel.output_written()),
+        );
+        if written == self.output_read {
+            return Ok(false);
+        }
+        let mut bytes = Vec::new();
+        while self.output_read != written {
+            let mut header = Header::new_zeroed();
+            ring.read(window, self.output_read, header.as_mut_bytes());
+            let start = self.output_read + Size::of::<Header>();
+            if written - start > ring.0.size || header.size > written - start {
+                return Err(Corrupt);
+            }
+            bytes.resize(header.size.bytes(), 0);
+            ring.read(window, start, &mut bytes);
+            sink(header.topic, &bytes);
+            self.output_read = start + header.size;
+        }
+        window.store(self.channel.output_read(), written);
+        Ok(true)
+    }
+}

@@ -1,0 +1,151 @@
+//! One process's use of a device's mailbox.
+
+mod boot;
+mod link;
+
+use std::sync::Arc;
+use std::sync::atomic::{Ordering, fence};
+
+pub use boot::Firmware;
+pub use link::Completion;
+use link::{Corrupt, Link};
+use log::Level;
+use sidecore_abi::CoreId;
+use sidecore_abi::command::{Command, Terms};
+use sidecore_abi::mailbox::{Mailbox, Nap};
+use sidecore_abi::output::Topic;
+
+use crate::transport::Transport;
+use crate::{Description, Error, Memory};
+
+const CORRUPT: &str = "its mailbox was overwritten";
+
+/// Sends commands to a device's cores and collects their outcomes. Only booting ever blocks.
+pub struct Client {
+    device: Description,
+    memory: Arc<Memory>,
+    mailbox: Mailbox,
+    firmware: Firmware,
+    /// `None` once the cores have been stopped for a corrupt mailbox.
+    transport: Option<Box<dyn Transport>>,
+    links: Vec<Link>,
+    /// For each core, the nap that it has already been rung out of.
+    rung: Vec<Nap>,
+}
+
+impl Client {
+    pub(crate) fn connect(device: Description, memory: Arc<Memory>) -> Result<Self, Error> {
+        let (id, mailbox) = (boot::claim_slot(memory.file())?, device.mailbox());
+        let (transport, firmware) = boot::boot(&device, &memory, id)?;
+        let link = |core| Link::new(mailbox.channel(id, core));
+        Ok(Self {
+            links: mailbox.cores().map(link).collect(),
+            rung: mailbox.cores().map(|_| Nap::default()).collect(),
+            transport: Some(transport),
+            device,
+            memory,
+            mailbox,
+            firmware,
+        })
+    }
+
+    /// Boots stopped cores again. Pending commands are forgotten; buffers and programs stay.
+    pub fn restart(&mut self) -> Result<(), Error> {
+        assert!(self.stopped().is_some(), "the cores are still running");
+        *self = Self::connect(self.device.clone(), self.memory.clone())?;
+        Ok(())
+    }
+
+    pub fn firmware(&self) -> &Firmware {
+        &self.firmware
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// Why the cores no longer run. What they had finished can still be taken.
+    #[inline]
+    pub fn stopped(&self) -> Option<&str> {
+        self.transport
+            .as_ref()
+            .map_or(Some(CORRUPT), |it| it.stopped())
+    }
+
+    /// Puts a command in the ring of `core`. Returns false if there is no room.
+    #[inline]
+    pub fn submit(&mut self, core: CoreId, command: &Command<'_>, terms: Terms) -> bool {
+        let submitted = self.links[core.index()].submit(self.memory.window(), command, terms);
+        if submitted {
+            self.wake(core);
+        }
+        submitted
+    }
+
+    /// The outcome of the oldest command of `core`, if it has one.
+    #[inline]
+    pub fn take(&mut self, core: CoreId) -> Option<Completion> {
+        let taken = self.links[core.index()].take(self.memory.window());
+        self.checked(taken)
+    }
+
+    /// Has the host's bell rung when the `index`-th untaken command of `core` is done. That may
+    /// have happened already, so the caller looks again before it sleeps.
+    pub fn set_alarm(&mut self, core: CoreId, index: usize) {
+        self.links[core.index()].set_alarm(self.memory.window(), index);
+        fence(Ordering::SeqCst);
+    }
+
+    /// Logs what `core` has logged, and gives `print` each of its `printf` messages.
+    #[inline]
+    pub fn drain(&mut self, core: CoreId, mut print: impl FnMut(&Memory, &[u8])) {
+        let sink = |topic, bytes: &[u8]| match topic {
+            Topic::PRINT => print(&self.memory, bytes),
+            Topic(level) => {
+                let level = Level::iter().find(|&it| it as u32 == level);
+                let (level, text) = (
+                    level.unwrap_or(Level::Error),
+                    String::from_utf8_lossy(bytes),
+                );
+                log::log!(target: "sidecore_firmware", level, "core {}: {text}", core.0);
+            }
+        };
+        let drained = self.links[core.index()].drain(self.memory.window(), sink);
+        if self.checked(drained) {
+            // It may be waiting for room.
+            self.wake(core);
+        }
+    }
+
+    /// Whether spinning is likely to see `core` answer sooner than sleeping would.
+    #[inline]
+    pub fn worth_spinning(&self, core: CoreId) -> bool {
+        self.transport
+            .as_ref()
+            .is_some_and(|it| it.worth_spinning(core))
+    }
+
+    #[inline]
+    fn wake(&mut self, core: CoreId) {
+        let Some(transport) = &self.transport else {
+            return;
+        };
+        // Either the core sees what we wrote, or we see that it sleeps.
+        fence(Ordering::SeqCst);
+        let nap = self.memory.window().load(self.mailbox.nap(core));
+        let rung = &mut self.rung[core.index()];
+        if (nap.is_asleep() && nap != *rung) || !transport.naps_are_visible() {
+            *rung = nap;
+            transport.ring(core);
+        }
+    }
+
+    /// Stops the cores if the mailbox cannot be trusted.
+    #[inline]
+    fn checked<T: Default>(&mut self, read: Result<T, Corrupt>) -> T {
+        read.unwrap_or_else(|Corrupt| {
+            self.transport = None;
+            T::default()
+        })
+    }
+}

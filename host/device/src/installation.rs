@@ -1,0 +1,65 @@
+//! Finds the files that `make install` puts beside this code.
+
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, mem};
+
+use nix::libc;
+
+use crate::Error;
+
+const COMMAND: &str = "bin/sidecore";
+
+/// SIDECORE_PREFIX; else the nearest prefix above the file that this code was loaded from; else
+/// the prefix of the `sidecore` on the PATH.
+static PREFIX: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+    if let Some(prefix) = env::var_os("SIDECORE_PREFIX").filter(|it| !it.is_empty()) {
+        return std::path::absolute(prefix).ok();
+    }
+    let above = |file: PathBuf| {
+        let file = file.canonicalize().ok()?;
+        // Far enough for `lib/<triple>/libsidecore.so`.
+        let mut folders = file.ancestors().skip(2).take(2);
+        folders
+            .find(|it| it.join(COMMAND).is_file())
+            .map(Path::to_owned)
+    };
+    let path = env::var_os("PATH").unwrap_or_default();
+    let on_path = env::split_paths(&path).map(|folder| folder.join("sidecore"));
+    let ours = own_file().into_iter().chain(env::current_exe());
+    ours.chain(on_path).find_map(above)
+});
+
+/// The `sidecore` command, which hosts simulated cores.
+pub fn command() -> Result<PathBuf, Error> {
+    find(COMMAND.as_ref())
+}
+
+pub fn compiler() -> Result<PathBuf, Error> {
+    find("bin/clocl".as_ref())
+}
+
+pub fn firmware(name: &str) -> Result<PathBuf, Error> {
+    find(&Path::new("share/sidecore/firmware").join(name))
+}
+
+fn find(relative: &Path) -> Result<PathBuf, Error> {
+    match PREFIX.as_ref().map(|prefix| prefix.join(relative)) {
+        Some(path) if path.is_file() => Ok(path),
+        missing => Err(Error::NotInstalled(missing.unwrap_or(relative.into()))),
+    }
+}
+
+/// The shared library or program that holds this function.
+fn own_file() -> Option<PathBuf> {
+    // SAFETY: `Dl_info` is plain data. `dladdr` only reads the address, and the name that it gives
+    // lives as long as this code is loaded.
+    unsafe {
+        let mut info: libc::Dl_info = mem::zeroed();
+        let found = libc::dladdr(own_file as *const _, &raw mut info) != 0;
+        let name = (found && !info.dli_fname.is_null()).then(|| CStr::from_ptr(info.dli_fname))?;
+        Some(OsStr::from_bytes(name.to_bytes()).into())
+    }
+}

@@ -1,0 +1,80 @@
+//! A device as the host sees it.
+//!
+//! A [`Description`] says what a device is without starting it. [`open`] starts its cores and gives
+//! its [`Memory`], where buffers and programs go, and a [`Client`], which sends them commands. Only
+//! the transport, the way to start a core and ring its doorbell, differs between devices.
+
+mod bell;
+mod client;
+mod clock;
+mod description;
+mod heap;
+pub mod installation;
+mod loader;
+mod mapping;
+mod memory;
+mod transport;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use bell::host_bell;
+pub use client::{Client, Completion, Firmware};
+pub use clock::now;
+pub use description::{Description, Kind};
+pub use loader::Loaded;
+pub use memory::{Block, Memory};
+use sidecore_abi::Size;
+pub use transport::process::{SERVE, bind_to_application};
+pub use transport::qemu::emulator;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("SIDECORE_DEVICE names `{0}`; the devices are `cpu` and `qemu`")]
+    UnknownDevice(String),
+    #[error("SIDECORE_DEVICE lists more than {0} devices")]
+    TooManyDevices(usize),
+    #[error("SIDECORE_BOARD: {0}")]
+    Board(Arc<sidecore_board::Error>),
+    #[error("the `{device}` device is not available: {reason}")]
+    Unavailable {
+        device: &'static str,
+        reason: &'static str,
+    },
+    #[error("`{0}` is not installed; set SIDECORE_PREFIX to the folder that `make install` filled")]
+    NotInstalled(PathBuf),
+    #[error("cannot {action}: {cause}")]
+    System {
+        action: &'static str,
+        cause: Arc<io::Error>,
+    },
+    #[error("no room for {wanted} bytes of device memory; the largest free block has {}", largest.0)]
+    OutOfMemory { wanted: usize, largest: Size },
+    #[error(
+        "all {} client slots of the device are taken",
+        sidecore_abi::mailbox::CLIENTS
+    )]
+    NoSlot,
+    #[error("the firmware speaks mailbox version {0}, which is not this library's")]
+    FirmwareVersion(u32),
+    #[error("the device stopped: {0}")]
+    Stopped(String),
+    #[error(transparent)]
+    Image(#[from] sidecore_image::Error),
+}
+
+/// For `map_err`: says what a failed system call was for.
+fn system<E: Into<io::Error>>(action: &'static str) -> impl Fn(E) -> Error {
+    move |cause| Error::System {
+        action,
+        cause: Arc::new(cause.into()),
+    }
+}
+
+/// Starts a device. Its cores stop when the client is dropped.
+pub fn open(description: &Description) -> Result<(Arc<Memory>, Client), Error> {
+    let memory = Arc::new(Memory::new(description)?);
+    let client = Client::connect(description.clone(), memory.clone())?;
+    Ok((memory, client))
+}

@@ -1,0 +1,41 @@
+use std::ffi::CStr;
+use std::fs::File;
+use std::io;
+use std::ptr::NonNull;
+
+use memmap2::{MmapOptions, MmapRaw};
+use nix::sys::memfd::{MFdFlags, memfd_create};
+use sidecore_abi::{Coherent, Size, Span, Window};
+
+/// A mapped file with no name, so only those who inherit it can reach it and nothing outlives them.
+pub struct Mapping {
+    window: Window,
+    _pages: MmapRaw,
+    file: File,
+}
+
+impl Mapping {
+    /// A file of `size` zeros, whose start stands for `span`. Pages cost nothing until touched.
+    pub fn new(label: &CStr, size: Size, span: Span) -> io::Result<Self> {
+        assert!(span.size <= size);
+        let file = File::from(memfd_create(label, MFdFlags::MFD_CLOEXEC)?);
+        file.set_len(size.0.into())?;
+        let pages = MmapOptions::new().len(span.size.bytes()).map_raw(&file)?;
+        let base = NonNull::new(pages.as_mut_ptr()).expect("a mapping is never at 0");
+        Ok(Self {
+            // SAFETY: the pages live as long as the window, which is only ever lent.
+            window: unsafe { Window::new(base, span, Coherent) },
+            _pages: pages,
+            file,
+        })
+    }
+
+    #[inline]
+    pub fn window(&self) -> &Window {
+        &self.window
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+}

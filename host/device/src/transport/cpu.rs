@@ -1,0 +1,58 @@
+//! The `cpu` device: threads of a child process, rung by futex.
+
+use std::sync::Arc;
+
+use nix::sched::sched_getcpu;
+use sidecore_abi::CoreId;
+use sidecore_abi::futex::Party;
+use sidecore_abi::mailbox::Mailbox;
+
+use super::Transport;
+use super::process::Process;
+use crate::{Description, Error, Kind, Memory, bell, system};
+
+pub struct Cpu {
+    process: Process,
+    memory: Arc<Memory>,
+    mailbox: Mailbox,
+    host: &'static Party,
+}
+
+impl Cpu {
+    pub fn start(device: &Description, memory: &Arc<Memory>) -> Result<Self, Error> {
+        let bell = bell::mapping()?.file().try_clone();
+        let bell = bell.map_err(system("share the doorbell"))?;
+        Ok(Self {
+            process: Process::spawn(Kind::Cpu, memory, bell.into())?,
+            memory: memory.clone(),
+            mailbox: device.mailbox(),
+            host: bell::host_party()?,
+        })
+    }
+
+    fn party(&self, core: CoreId) -> &Party {
+        Party::of_core(self.memory.window(), self.mailbox, core)
+    }
+}
+
+impl Transport for Cpu {
+    fn ring(&self, core: CoreId) {
+        if let Ok(cpu) = sched_getcpu() {
+            self.host.whereabouts.note(cpu as u32);
+        }
+        self.party(core).bell.ring();
+    }
+
+    fn stopped(&self) -> Option<&str> {
+        self.process.end()
+    }
+
+    fn naps_are_visible(&self) -> bool {
+        true
+    }
+
+    fn worth_spinning(&self, core: CoreId) -> bool {
+        let (ours, theirs) = (&self.host.whereabouts, &self.party(core).whereabouts);
+        sched_getcpu().is_ok_and(|cpu| ours.is_apart(cpu as u32, theirs))
+    }
+}

@@ -1,0 +1,97 @@
+//! The `qemu` device: a Cortex-M55 whose DDR is the shared memory and whose UART is the doorbell.
+
+use std::io::{self, Read};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::process::Command;
+use std::thread;
+
+use nix::sys::socket::{MsgFlags, send};
+use sidecore_abi::CoreId;
+use sidecore_board::Machine;
+
+use super::Transport;
+use super::process::Process;
+use crate::{Error, Kind, Memory, host_bell, installation, system};
+
+pub struct Qemu {
+    process: Process,
+    uart: UnixStream,
+}
+
+impl Qemu {
+    pub fn start(memory: &Memory) -> Result<Self, Error> {
+        let failed = system::<io::Error>("connect to the emulator's UART");
+        let (uart, theirs) = UnixStream::pair().map_err(&failed)?;
+        let process = Process::spawn(Kind::Qemu, memory, theirs.into())?;
+
+        let (mut incoming, bell) = (uart.try_clone().map_err(&failed)?, host_bell()?);
+        let relay = move || {
+            loop {
+                match incoming.read(&mut [0; 256]) {
+                    Ok(1..) => bell.ring(),
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                    _ => return,
+                }
+            }
+        };
+        let relay = thread::Builder::new()
+            .name("sidecore-uart".into())
+            .spawn(relay);
+        relay.map_err(&failed)?;
+        Ok(Self { process, uart })
+    }
+}
+
+impl Transport for Qemu {
+    fn ring(&self, _: CoreId) {
+        // A full socket has rings enough, and a closed one is reported by `stopped`.
+        let flags = MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL;
+        let _ = send(self.uart.as_raw_fd(), &[0], flags);
+    }
+
+    fn stopped(&self) -> Option<&str> {
+        self.process.end()
+    }
+
+    /// QEMU 7.2 drops `dmb` on a machine with one processor.
+    fn naps_are_visible(&self) -> bool {
+        false
+    }
+
+    /// A ring passes through two of the emulator's threads, which need the CPUs more.
+    fn worth_spinning(&self, _: CoreId) -> bool {
+        false
+    }
+}
+
+/// For the child: the emulator that it is to become.
+pub fn emulator() -> Result<Command, Error> {
+    let ddr = Machine::mps3_an547().memory["ddr"].size;
+    let memory = format!("memory-backend-file,id=ddr,size={ddr},share=on,mem-path=/proc/self/fd/0");
+    let mut command = Command::new("qemu-system-arm");
+    command
+        .args([
+            "-machine",
+            "mps3-an547,memory-backend=ddr",
+            "-object",
+            &memory,
+        ])
+        .args([
+            "-chardev",
+            "socket,id=doorbell,fd=1",
+            "-serial",
+            "chardev:doorbell",
+        ])
+        .args([
+            "-nodefaults",
+            "-no-user-config",
+            "-no-reboot",
+            "-display",
+            "none",
+        ])
+        // The machine has a network controller, about which QEMU warns unless it is plugged in.
+        .args(["-nic", "hubport,hubid=0", "-kernel"])
+        .arg(installation::firmware("cortex-m.elf")?);
+    Ok(command)
+}
