@@ -108,12 +108,17 @@ impl<C: Caches> Window<C> {
 
     /// Copies `from` to the same number of bytes at `to`.
     pub fn copy(&self, from: Span, to: Address) {
+        self.copy_to(from, self, to);
+    }
+
+    /// The same, with `to` in another memory.
+    pub fn copy_to(&self, from: Span, other: &Self, to: Address) {
         let to = Span::new(to, from.size);
-        let (source, target) = (self.pointer(from), self.pointer(to));
+        let (source, target) = (self.pointer(from), other.pointer(to));
         self.caches.invalidate(from);
         // SAFETY: `pointer` checked both ranges, and `copy_to` allows them to overlap.
         unsafe { source.copy_to(target, from.size.bytes()) }
-        self.caches.write_back(to);
+        other.caches.write_back(to);
     }
 
     pub fn fill(&self, span: Span, byte: u8) {

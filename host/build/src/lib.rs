@@ -30,7 +30,7 @@ pub struct Request {
 }
 
 /// A binary, here, is a mixed ELF, plain LLVM bitcode or SPIR 1.2.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Step {
     /// clBuildProgram on source: gives an executable.
     Build { source: ByteBuf },
@@ -48,7 +48,7 @@ pub enum Step {
 }
 
 /// A file that `#include` finds ahead of any on disk.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
     pub name: OsString,
     pub text: ByteBuf,
@@ -127,3 +127,4 @@ pub trait Message: Serialize + DeserializeOwned {
 
 impl Message for Request {}
 impl Message for Reply {}
+impl Message for Dependency {}

@@ -1,9 +1,11 @@
 //! Which devices there are, from the environment.
 
 use std::num::NonZero;
+use std::str::FromStr;
 use std::sync::Arc;
 use std::{env, thread};
 
+use sidecore_abi::command::Nanos;
 use sidecore_abi::futex::Party;
 use sidecore_abi::mailbox::Mailbox;
 use sidecore_abi::{Address, CoreSet, Size, Span};
@@ -32,8 +34,12 @@ impl Kind {
             Self::Qemu => "qemu",
         }
     }
+}
 
-    fn parse(name: &str) -> Result<Self, Error> {
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
         if name == "board" {
             return Err(Error::Unavailable {
                 device: "board",
@@ -78,7 +84,7 @@ impl Description {
         let host_cores = || thread::available_parallelism().map_or(1, NonZero::get) as u32;
         let cores = chosen.as_ref().map_or_else(host_cores, |it| it.dsp.cores);
         let board = chosen.or(detected).unwrap_or_default();
-        let describe = |name: &str| Self::new(Kind::parse(name.trim())?, board.clone(), cores);
+        let describe = |name: &str| Self::new(name.trim().parse()?, board.clone(), cores);
         names.split(',').map(describe).collect()
     }
 
@@ -115,6 +121,15 @@ impl Description {
 
     pub fn local_memory(&self) -> Size {
         Size(self.board.dsp.local_memory)
+    }
+
+    /// The step of the clock that times commands.
+    pub fn timer_resolution(&self) -> Nanos {
+        match self.kind {
+            Kind::Cpu => Nanos(1),
+            // The machine's counter runs at 32 MHz.
+            Kind::Qemu => Nanos(32),
+        }
     }
 
     pub fn mailbox(&self) -> Mailbox {

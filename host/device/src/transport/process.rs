@@ -80,11 +80,19 @@ fn await_end(child: &Mutex<Child>) -> String {
         .read_to_end(&mut said);
     let _ = io::copy(&mut stderr, &mut io::sink());
     // There is no status if the application reaps children itself.
-    let status = child.lock().wait().map(|status| format!(" ({status})"));
-    let said = String::from_utf8_lossy(&said);
-    let separator = if said.is_empty() { "" } else { ": " };
-    let status = status.unwrap_or_default();
-    format!("its process ended{status}{separator}{}", said.trim_end())
+    let status = child.lock().wait().map(|status| match status.success() {
+        true => " after a fault".into(),
+        false => format!(" ({status})"),
+    });
+    let mut end = format!("its process ended{}", status.unwrap_or_default());
+    // QEMU always warns that the machine's network controller is not plugged in.
+    for line in String::from_utf8_lossy(&said)
+        .lines()
+        .filter(|it| !it.contains(": warning: "))
+    {
+        end.extend([": ", line]);
+    }
+    end
 }
 
 impl Drop for Process {

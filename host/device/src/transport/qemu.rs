@@ -90,8 +90,7 @@ pub fn emulator() -> Result<Command, Error> {
             "-display",
             "none",
         ])
-        // The machine has a network controller, about which QEMU warns unless it is plugged in.
-        .args(["-nic", "hubport,hubid=0", "-kernel"])
+        .arg("-kernel")
         .arg(installation::firmware("cortex-m.elf")?);
     Ok(command)
 }

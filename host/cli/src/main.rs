@@ -1,0 +1,54 @@
+//! The `sidecore` command, which is also the process that hosts simulated cores.
+
+mod info;
+mod inspect;
+mod run;
+mod serve;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs OpenCL kernels on Sidecore's devices.
+///
+/// SIDECORE_DEVICE chooses the device (`cpu` or `qemu`), SIDECORE_BOARD the SoC that it stands for,
+/// and SIDECORE_LOG how much is logged.
+#[derive(Parser)]
+#[command(name = "sidecore", version)]
+enum Command {
+    /// List the devices, and check that each starts
+    Info,
+    Run(run::Arguments),
+    Inspect(inspect::Arguments),
+    #[command(name = sidecore_device::SERVE, hide = true)]
+    Serve(serve::Arguments),
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    // The firmware has a logger of its own.
+    if !matches!(command, Command::Serve(_)) {
+        sidecore_runtime::init_logging();
+    }
+    let out = &mut io::stdout();
+    let outcome = match command {
+        Command::Info => info::show(out),
+        Command::Run(arguments) => run::run(&arguments, out),
+        Command::Inspect(arguments) => inspect::show(&arguments, out),
+        Command::Serve(arguments) => serve::serve(&arguments),
+    };
+    match outcome {
+        Err(error) if !is_broken_pipe(&error) => {
+            let _ = writeln!(io::stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// Whoever reads our output has seen enough.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    let cause = error.downcast_ref::<io::Error>();
+    cause.is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,36 @@
+//! The other end of a simulated device's transport.
+
+use std::os::unix::process::CommandExt;
+
+use anyhow::{Context, Result};
+use sidecore_device::{Kind, bind_to_application, emulator};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    device: Kind,
+    /// The process of the application, with which this one ends.
+    parent: u32,
+}
+
+pub fn serve(arguments: &Arguments) -> Result<()> {
+    bind_to_application(arguments.parent)?;
+    match arguments.device {
+        Kind::Cpu => host_cores(),
+        Kind::Qemu => Err(emulator()?.exec())
+            .context("cannot run `qemu-system-arm`; Debian's package has the same name"),
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn host_cores() -> Result<()> {
+    use std::io::{stdin, stdout};
+    use std::os::fd::AsFd;
+
+    match sidecore_hosted::run(stdin().as_fd(), stdout().as_fd())
+        .context("cannot start the cores")? {}
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn host_cores() -> Result<()> {
+    anyhow::bail!("the `cpu` device needs an x86-64 host")
+}

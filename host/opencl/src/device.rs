@@ -1,0 +1,133 @@
+use opencl_sys::*;
+use sidecore_runtime as runtime;
+
+use crate::error::{Error, Result, require};
+use crate::ffi::{Class, Handle, In, Object, Out, Raw};
+
+pub struct Device {
+    pub inner: runtime::Device,
+    pub parent: Option<Handle<Device>>,
+    /// The properties that made this sub-device.
+    pub partition: Vec<cl_device_partition_property>,
+}
+
+impl Class for Device {
+    const INVALID: cl_int = CL_INVALID_DEVICE;
+
+    fn is_permanent(&self) -> bool {
+        self.parent.is_none()
+    }
+}
+
+impl Device {
+    pub fn root(device: &runtime::Device) -> Handle<Self> {
+        Object::new(Self {
+            inner: device.clone(),
+            parent: None,
+            partition: Vec::new(),
+        })
+    }
+
+    /// The ways in which it can be divided.
+    pub fn partition_schemes(&self) -> &'static [cl_device_partition_property] {
+        match self.inner.cores() {
+            1 => &[0],
+            _ => &[CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS],
+        }
+    }
+}
+
+/// The runtime's devices for a list of handles.
+pub fn inner(devices: &[Handle<Device>]) -> Vec<runtime::Device> {
+    devices.iter().map(|it| it.inner.clone()).collect()
+}
+
+/// The listed devices, which must be among `known`, or all of those if there is no list.
+pub fn select(
+    known: &[Handle<Device>],
+    count: cl_uint,
+    listed: In<Raw<Device>>,
+) -> Result<Vec<Handle<Device>>> {
+    let find = |device: Raw<Device>| {
+        let device = device.share()?;
+        let found = known.iter().any(|it| it.inner == device.inner);
+        found
+            .then_some(device)
+            .ok_or(runtime::Error::ForeignDevice.into())
+    };
+    let listed = listed.list(count)?.map(find).collect::<Result<Vec<_>>>()?;
+    Ok(if listed.is_empty() {
+        known.into()
+    } else {
+        listed
+    })
+}
+
+pub fn create_sub_devices(
+    parent: Raw<Device>,
+    properties: In<cl_device_partition_property>,
+    room: cl_uint,
+    devices: Out<cl_device_id>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    let parent = parent.share()?;
+    let mut partition: Vec<_> = properties
+        .take(u32::MAX)
+        .take_while(|&it| it != 0)
+        .collect();
+    let cores = parent.inner.cores();
+    let narrow = |count: isize| u32::try_from(count).unwrap_or(u32::MAX);
+    let counts: Vec<_> = match partition[..] {
+        [CL_DEVICE_PARTITION_EQUALLY, each] if cores > 1 && (1..=cores).contains(&narrow(each)) => {
+            vec![narrow(each); (cores / narrow(each)) as usize]
+        }
+        [CL_DEVICE_PARTITION_BY_COUNTS, ref counts @ ..] if cores > 1 => {
+            let counts = counts.iter().copied().map(narrow).collect();
+            partition.push(CL_DEVICE_PARTITION_BY_COUNTS_LIST_END);
+            counts
+        }
+        _ => {
+            return Err(Error::new(
+                CL_INVALID_VALUE,
+                "the device cannot be divided that way",
+            ));
+        }
+    };
+    partition.push(0);
+    let parts = parent.inner.partition(&counts)?;
+    let fits = devices.is_null() || room as usize >= parts.len();
+    require(
+        fits,
+        CL_INVALID_VALUE,
+        "there is no room for every sub-device",
+    )?;
+    count.put(parts.len() as cl_uint);
+    devices.put_all(parts.into_iter().map(|inner| {
+        let (parent, partition) = (Some(parent.clone()), partition.clone());
+        Object::new(Device {
+            inner,
+            parent,
+            partition,
+        })
+        .give()
+    }));
+    Ok(())
+}
+
+/// Profiling times are converted to the host's clock, so that is the device's too.
+pub fn timers(device: Raw<Device>, on_device: Out<cl_ulong>, on_host: Out<cl_ulong>) -> Result<()> {
+    device.get()?;
+    let wanted = !on_device.is_null() && !on_host.is_null();
+    require(wanted, CL_INVALID_VALUE, "a pointer is null")?;
+    let now = runtime::now().0;
+    on_device.put(now);
+    on_host.put(now);
+    Ok(())
+}
+
+pub fn host_timer(device: Raw<Device>, time: Out<cl_ulong>) -> Result<()> {
+    device.get()?;
+    require(!time.is_null(), CL_INVALID_VALUE, "a pointer is null")?;
+    time.put(runtime::now().0);
+    Ok(())
+}

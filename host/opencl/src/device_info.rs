@@ -1,0 +1,198 @@
+//! `clGetDeviceInfo`
+
+use opencl_sys::*;
+use sidecore_runtime::{LINE, MAX_GROUP_SIZE, compiler_available, language};
+
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::ffi::{Answer, Raw, answer, answer_list, answer_text};
+use crate::platform::{self, PLATFORM, answer_extensions, answer_versions, version};
+
+pub const QUEUE_PROPERTIES: cl_command_queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+const FP_CONFIG: cl_device_fp_config = CL_FP_DENORM
+    | CL_FP_INF_NAN
+    | CL_FP_ROUND_TO_NEAREST
+    | CL_FP_ROUND_TO_ZERO
+    | CL_FP_ROUND_TO_INF
+    | CL_FP_FMA;
+
+fn extensions() -> Vec<&'static str> {
+    // The embedded profile has to say that it has 64-bit integers.
+    let embedded = (!compiler_available()).then_some(&"cles_khr_int64");
+    let names = language::EXTENSIONS.iter().chain(platform::EXTENSIONS);
+    names.chain(embedded).copied().collect()
+}
+
+/// The number of work-items that fills a vector register with 32-bit values.
+pub fn preferred_group_multiple(device: &Device) -> usize {
+    lanes(device, 4) as usize
+}
+
+fn lanes(device: &Device, element: u32) -> cl_uint {
+    (device.inner.description().target.vector_bytes() / element).clamp(1, 16)
+}
+
+pub fn info(device: Raw<Device>, name: cl_device_info) -> Result<Answer> {
+    let device = device.get()?;
+    let (inner, description) = (&device.inner, device.inner.description());
+    Ok(match name {
+        // Identity
+        CL_DEVICE_NAME => answer_text(description.name()),
+        CL_DEVICE_TYPE => answer::<cl_device_type>(CL_DEVICE_TYPE_ACCELERATOR),
+        CL_DEVICE_VENDOR => answer_text(platform::VENDOR),
+        CL_DEVICE_VENDOR_ID => answer::<cl_uint>(0),
+        CL_DEVICE_PLATFORM => Answer::handles([PLATFORM.raw()]),
+        CL_DEVICE_PROFILE => answer_text(platform::profile()),
+        CL_DEVICE_VERSION => answer_text(platform::VERSION),
+        CL_DEVICE_NUMERIC_VERSION => answer::<cl_version>(platform::NUMERIC_VERSION),
+        CL_DRIVER_VERSION => answer_text(env!("CARGO_PKG_VERSION")),
+        // The date that stands for "none".
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer_text("v0000-01-01-00"),
+        CL_DEVICE_EXTENSIONS => answer_text(extensions().join(" ")),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => answer_extensions(&extensions()),
+        CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => Answer::flag(true),
+        CL_DEVICE_REFERENCE_COUNT => answer::<cl_uint>(device.references()),
+
+        // The language
+        CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => {
+            Answer::flag(compiler_available())
+        }
+        CL_DEVICE_OPENCL_C_VERSION => answer_text("OpenCL C 1.2 Sidecore"),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
+            let versions = language::VERSIONS.iter();
+            answer_versions(versions.map(|&(major, minor)| ("OpenCL C", version(major, minor))))
+        }
+        CL_DEVICE_OPENCL_C_FEATURES => {
+            answer_versions(language::FEATURES.iter().map(|&name| (name, version(3, 0))))
+        }
+        CL_DEVICE_ADDRESS_BITS => answer::<cl_uint>(32),
+        CL_DEVICE_MAX_PARAMETER_SIZE => answer::<usize>(1024),
+        // Output is drained as it comes, so any amount arrives.
+        CL_DEVICE_PRINTF_BUFFER_SIZE => answer::<usize>(1 << 20),
+        CL_DEVICE_SINGLE_FP_CONFIG => {
+            answer::<cl_device_fp_config>(FP_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+        }
+        CL_DEVICE_DOUBLE_FP_CONFIG => answer::<cl_device_fp_config>(FP_CONFIG),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => answer::<cl_device_atomic_capabilities>(
+            CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
+        ),
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => answer::<cl_device_atomic_capabilities>(
+            CL_DEVICE_ATOMIC_ORDER_RELAXED
+                | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
+                | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
+        ),
+
+        // Execution
+        CL_DEVICE_MAX_COMPUTE_UNITS => answer::<cl_uint>(inner.cores()),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => answer::<cl_uint>(description.board.dsp.clock_mhz),
+        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => answer::<cl_uint>(3),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => answer::<[usize; 3]>([MAX_GROUP_SIZE as usize; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => answer::<usize>(MAX_GROUP_SIZE as usize),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+            answer::<usize>(preferred_group_multiple(&device))
+        }
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Answer::flag(true),
+        CL_DEVICE_EXECUTION_CAPABILITIES => answer::<cl_device_exec_capabilities>(CL_EXEC_KERNEL),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => {
+            answer::<cl_command_queue_properties>(QUEUE_PROPERTIES)
+        }
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => {
+            answer::<usize>(description.timer_resolution().0 as usize)
+        }
+        CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Answer::flag(true),
+
+        // Vectors. The compiler fills them with work-items, so kernels need not.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => answer::<cl_uint>(1),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => answer::<cl_uint>(lanes(&device, 1)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => answer::<cl_uint>(lanes(&device, 2)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => {
+            answer::<cl_uint>(lanes(&device, 4))
+        }
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
+            answer::<cl_uint>(lanes(&device, 8))
+        }
+
+        // Memory
+        CL_DEVICE_GLOBAL_MEM_SIZE => answer::<cl_ulong>(inner.global_memory().0.into()),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => answer::<cl_ulong>(inner.max_buffer_size().0.into()),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => answer::<cl_uint>(LINE.0 * 8),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE | CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => {
+            answer::<cl_uint>(LINE.0)
+        }
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => answer::<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => answer::<cl_ulong>(128 << 10),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => answer::<cl_ulong>(1 << 20),
+        CL_DEVICE_MAX_CONSTANT_ARGS => answer::<cl_uint>(8),
+        CL_DEVICE_LOCAL_MEM_TYPE => answer::<cl_device_local_mem_type>(CL_LOCAL),
+        CL_DEVICE_LOCAL_MEM_SIZE => answer::<cl_ulong>(description.local_memory().0.into()),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => Answer::flag(true),
+        CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
+        | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
+        | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => answer::<cl_uint>(0),
+
+        // Fission
+        CL_DEVICE_PARENT_DEVICE => Answer::handle(device.parent.as_ref().map(|it| it.raw())),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => {
+            answer::<cl_uint>(if inner.cores() > 1 { inner.cores() } else { 0 })
+        }
+        CL_DEVICE_PARTITION_PROPERTIES => answer_list(device.partition_schemes()),
+        CL_DEVICE_PARTITION_TYPE => answer_list(&device.partition),
+
+        _ => absent_feature(name).ok_or_else(|| Error::unknown_query(name))?,
+    })
+}
+
+/// What the specification has a device say about each optional feature that it lacks.
+fn absent_feature(name: cl_device_info) -> Option<Answer> {
+    Some(match name {
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT
+        | CL_DEVICE_IMAGE_SUPPORT
+        | CL_DEVICE_PIPE_SUPPORT
+        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
+        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
+
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
+        | CL_DEVICE_MAX_READ_IMAGE_ARGS
+        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_SAMPLERS
+        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
+        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
+        | CL_DEVICE_MAX_PIPE_ARGS
+        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
+        | CL_DEVICE_PIPE_MAX_PACKET_SIZE
+        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
+        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
+        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
+        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
+        | CL_DEVICE_MAX_NUM_SUB_GROUPS => answer::<cl_uint>(0),
+
+        CL_DEVICE_IMAGE2D_MAX_WIDTH
+        | CL_DEVICE_IMAGE2D_MAX_HEIGHT
+        | CL_DEVICE_IMAGE3D_MAX_WIDTH
+        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
+        | CL_DEVICE_IMAGE3D_MAX_DEPTH
+        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
+        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
+        | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
+        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => answer::<usize>(0),
+
+        CL_DEVICE_SVM_CAPABILITIES
+        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
+        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => answer::<cl_bitfield>(0),
+
+        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => answer_text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => answer_versions([]),
+        _ => return None,
+    })
+}

@@ -1,0 +1,249 @@
+mod host;
+mod mapping;
+mod rect;
+mod storage;
+
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::{Arc, Weak};
+
+pub use host::HostMemory;
+pub use mapping::MapMode;
+pub(crate) use mapping::Mapping;
+use parking_lot::Mutex;
+pub use rect::Rect;
+use sidecore_abi::{LINE, Span, Window};
+use storage::Storage;
+use zerocopy::{Immutable, IntoBytes};
+
+use crate::context::Site;
+use crate::destructors::Destructors;
+use crate::scheduler::Garbage;
+use crate::{Context, Error, Result};
+
+/// What kernels may do with a buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Access {
+    #[default]
+    ReadWrite,
+    /// Such a buffer can stay current on several devices at once.
+    ReadOnly,
+}
+
+/// Device memory, or a part of another buffer. Commands keep it alive until they are over.
+#[derive(Clone)]
+pub struct Buffer(Arc<View>);
+
+struct View {
+    /// First, so that these run before the parent's.
+    destructors: Destructors,
+    storage: Arc<Storage>,
+    parent: Option<Buffer>,
+    /// This buffer's bytes within the storage.
+    range: Range<usize>,
+    access: Access,
+    mappings: Mutex<Vec<Mapping>>,
+}
+
+impl Buffer {
+    /// A buffer whose contents are not yet defined.
+    pub fn new(context: &Context, size: usize, access: Access) -> Result<Self> {
+        Self::allocate(context, size, access, None)
+    }
+
+    pub fn from_slice<T: IntoBytes + Immutable>(context: &Context, contents: &[T]) -> Result<Self> {
+        // SAFETY: it is only read, and only during the call.
+        let host = unsafe { HostMemory::new(NonNull::from(contents).cast()) };
+        Self::copying(context, host, size_of_val(contents), Access::ReadWrite)
+    }
+
+    /// A buffer that starts as a copy of `host`, which is not used after the call.
+    pub fn copying(
+        context: &Context,
+        host: HostMemory,
+        size: usize,
+        access: Access,
+    ) -> Result<Self> {
+        Ok(Self::new(context, size, access)?.filled_from(host))
+    }
+
+    /// A buffer that starts as a copy of `host`, and is mapped there. Devices cannot reach the
+    /// application's memory, so it holds their results only while mapped.
+    pub fn mirroring(
+        context: &Context,
+        host: HostMemory,
+        size: usize,
+        access: Access,
+    ) -> Result<Self> {
+        Ok(Self::allocate(context, size, access, Some(host))?.filled_from(host))
+    }
+
+    fn allocate(
+        context: &Context,
+        size: usize,
+        access: Access,
+        mirror: Option<HostMemory>,
+    ) -> Result<Self> {
+        let limits = context
+            .devices()
+            .iter()
+            .map(|it| it.max_buffer_size().bytes());
+        let limit = limits.max().unwrap_or_default();
+        if !(1..=limit).contains(&size) {
+            return Err(Error::BufferSize { size, limit });
+        }
+        let storage = Arc::new(Storage::new(context, size, mirror)?);
+        Ok(Self::view(storage, None, 0..size, access))
+    }
+
+    fn view(
+        storage: Arc<Storage>,
+        parent: Option<Self>,
+        range: Range<usize>,
+        access: Access,
+    ) -> Self {
+        Self(Arc::new(View {
+            destructors: Destructors::default(),
+            storage,
+            parent,
+            range,
+            access,
+            mappings: Mutex::default(),
+        }))
+    }
+
+    fn filled_from(self, host: HostMemory) -> Self {
+        let (site, all) = (Site(0), 0..self.size());
+        self.0.storage.bring_to(site, all.clone(), true);
+        host.copy_to(all.clone(), self.window(site), self.span(site, all).start);
+        self
+    }
+
+    /// A buffer that shares `size` of this one's bytes.
+    pub fn sub_buffer(&self, offset: usize, size: usize, access: Access) -> Result<Self> {
+        let part = self.check(&Rect::linear(offset, size)?)?;
+        if size == 0 {
+            let limit = self.size() - offset;
+            return Err(Error::BufferSize { size, limit });
+        }
+        if !offset.is_multiple_of(LINE.bytes()) {
+            return Err(Error::Misaligned(offset));
+        }
+        let (storage, parent) = (self.0.storage.clone(), Some(self.clone()));
+        Ok(Self::view(storage, parent, self.in_storage(part), access))
+    }
+
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.0.range.len()
+    }
+
+    /// Where a sub-buffer starts in its parent.
+    pub fn offset(&self) -> usize {
+        self.0.range.start - self.0.parent.as_ref().map_or(0, |it| it.0.range.start)
+    }
+
+    #[inline]
+    pub fn context(&self) -> &Context {
+        &self.0.storage.context
+    }
+
+    /// The start of the application's memory that this buffer [mirrors](Self::mirroring).
+    pub fn mirror(&self) -> Option<NonNull<u8>> {
+        self.0
+            .storage
+            .mirror
+            .map(|host| host.at(self.0.range.start))
+    }
+
+    /// Has `destructor` called when nothing uses the buffer any more. The last added runs first.
+    pub fn on_drop(&self, destructor: impl FnOnce() + Send + 'static) {
+        self.0.destructors.add(destructor);
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakBuffer {
+        WeakBuffer(Arc::downgrade(&self.0))
+    }
+
+    /// The bounds of `rect`, if they lie inside.
+    #[inline]
+    pub(crate) fn check(&self, rect: &Rect) -> Result<Range<usize>> {
+        let (Range { start, end }, size) = (rect.bounds(), self.size());
+        match end <= size {
+            true => Ok(start..end),
+            false => Err(Error::OutOfBounds { start, end, size }),
+        }
+    }
+
+    #[inline]
+    fn in_storage(&self, part: Range<usize>) -> Range<usize> {
+        self.0.range.start + part.start..self.0.range.start + part.end
+    }
+
+    #[inline]
+    pub(crate) fn window(&self, site: Site) -> &Window {
+        self.0.storage.block(site).window()
+    }
+
+    #[inline]
+    pub(crate) fn span(&self, site: Site, part: Range<usize>) -> Span {
+        self.0.storage.span(site, self.in_storage(part))
+    }
+
+    pub(crate) fn overlaps(&self, ours: Rect, other: &Self, theirs: Rect) -> bool {
+        let (ours, theirs) = (
+            ours.shifted(self.0.range.start),
+            theirs.shifted(other.0.range.start),
+        );
+        Arc::ptr_eq(&self.0.storage, &other.0.storage) && ours.overlaps(theirs)
+    }
+
+    #[inline]
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.0.access == Access::ReadOnly
+    }
+}
+
+impl PartialEq for Buffer {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// Being a kernel's argument does not keep a buffer alive.
+#[derive(Clone)]
+pub(crate) struct WeakBuffer(Weak<View>);
+
+impl WeakBuffer {
+    #[inline]
+    pub fn upgrade(&self) -> Option<Buffer> {
+        self.0.upgrade().map(Buffer)
+    }
+}
+
+/// The part of a buffer that a command touches.
+pub(crate) struct Use {
+    pub buffer: Buffer,
+    pub part: Range<usize>,
+    pub writes: bool,
+}
+
+impl Use {
+    #[inline]
+    pub fn bring_to(&self, site: Site) {
+        let range = self.buffer.in_storage(self.part.clone());
+        self.buffer.0.storage.bring_to(site, range, self.writes);
+    }
+
+    #[inline]
+    pub fn span(&self, site: Site) -> Span {
+        self.buffer.span(site, self.part.clone())
+    }
+
+    #[inline]
+    pub fn discard(self, garbage: &mut Garbage) {
+        if let Some(last) = Arc::into_inner(self.buffer.0) {
+            garbage.push(Box::new(last));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+use std::sync::{Arc, LazyLock, Weak};
+
+use parking_lot::Mutex;
+use sidecore_abi::{CoreSet, Size};
+use sidecore_device::Description;
+
+use crate::session::Session;
+use crate::{Error, Result};
+
+static ALL: LazyLock<Result<Vec<Device>>> = LazyLock::new(|| {
+    let described = Description::from_environment()?;
+    Ok(described.into_iter().map(Device::new).collect())
+});
+
+/// A device, or some of its cores. It starts with its first context and stops with its last.
+#[derive(Clone)]
+pub struct Device(Arc<Part>);
+
+struct Part {
+    whole: Arc<Whole>,
+    cores: CoreSet,
+}
+
+struct Whole {
+    description: Description,
+    session: Mutex<Weak<Session>>,
+}
+
+impl Device {
+    /// The devices that SIDECORE_DEVICE asked for when this was first called.
+    pub fn all() -> Result<&'static [Self]> {
+        ALL.as_deref().map_err(Error::clone)
+    }
+
+    pub fn new(description: Description) -> Self {
+        Self(Arc::new(Part {
+            cores: CoreSet::first(description.cores),
+            whole: Arc::new(Whole {
+                description,
+                session: Mutex::default(),
+            }),
+        }))
+    }
+
+    /// The description of the whole device.
+    pub fn description(&self) -> &Description {
+        &self.0.whole.description
+    }
+
+    pub fn cores(&self) -> u32 {
+        self.0.cores.count()
+    }
+
+    /// The memory for buffers and programs.
+    pub fn global_memory(&self) -> Size {
+        self.description().heap().size
+    }
+
+    pub fn max_buffer_size(&self) -> Size {
+        const FOR_PROGRAMS: Size = Size(16 << 20);
+        self.global_memory() - FOR_PROGRAMS
+    }
+
+    /// Sub-devices with these numbers of cores, no core in two of them.
+    pub fn partition(&self, counts: &[u32]) -> Result<Vec<Self>> {
+        let total: u64 = counts.iter().copied().map(u64::from).sum();
+        if counts.is_empty() || counts.contains(&0) || total > self.cores().into() {
+            return Err(Error::Partition {
+                counts: counts.into(),
+                available: self.cores(),
+            });
+        }
+        let mut cores = self.0.cores.iter();
+        let part = |&count: &u32| Part {
+            whole: self.0.whole.clone(),
+            cores: cores.by_ref().take(count as usize).collect(),
+        };
+        Ok(counts.iter().map(part).map(Arc::new).map(Self).collect())
+    }
+
+    pub(crate) fn core_set(&self) -> CoreSet {
+        self.0.cores
+    }
+
+    /// Starts the whole device unless it is running.
+    pub(crate) fn session(&self) -> Result<Arc<Session>> {
+        let mut current = self.0.whole.session.lock();
+        if let Some(session) = current.upgrade() {
+            return Ok(session);
+        }
+        let session = Arc::new(Session::start(self.description())?);
+        *current = Arc::downgrade(&session);
+        Ok(session)
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}

@@ -1,0 +1,169 @@
+//! A build, compilation or link that has been accepted and is yet to run.
+
+use std::env;
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use sidecore_build::{ByteBuf, Failure, Request, Step};
+use sidecore_image::{Image, Kind, Target};
+
+use super::executable::Executable;
+use super::{Build, BuildStatus, Program, compiler};
+use crate::context::Site;
+use crate::{Error, Result};
+
+/// What is to be done for one device.
+#[derive(Clone)]
+pub(super) enum Task {
+    /// Load a binary that already has the right code.
+    Load(Arc<Image>),
+    Ask(Arc<Step>),
+}
+
+impl Task {
+    fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Load(ours), Self::Load(theirs)) => ours.bytes() == theirs.bytes(),
+            (Self::Ask(ours), Self::Ask(theirs)) => ours == theirs,
+            _ => false,
+        }
+    }
+}
+
+/// Its devices report [`BuildStatus::InProgress`] until it has run, which any thread may do.
+#[must_use]
+pub struct Job {
+    pub(super) program: Program,
+    pub(super) options: OsString,
+    /// By index in the context, the last to be done first.
+    pub(super) tasks: Vec<(usize, Task)>,
+}
+
+/// A finished task, kept so that identical devices are compiled for once.
+struct Done {
+    task: Task,
+    target: Target,
+    site: Site,
+    log: String,
+    image: Result<Arc<Image>>,
+    executable: Option<Arc<Executable>>,
+}
+
+impl Job {
+    /// Builds for every device, and returns the first error.
+    pub fn run(mut self) -> Result<()> {
+        let (mut done, mut outcome) = (Vec::new(), Ok(()));
+        while let Some((device, task)) = self.tasks.last().cloned() {
+            let this = self.perform(device, task, &done);
+            self.tasks.pop();
+            outcome = outcome.and(this.image.clone().map(drop));
+            self.record(device, &this);
+            done.push(this);
+        }
+        outcome
+    }
+
+    fn perform(&self, device: usize, task: Task, done: &[Done]) -> Done {
+        let context = self.program.context();
+        let (target, site) = (
+            context.devices()[device].description().target,
+            context.site(device),
+        );
+        let mut twins = done
+            .iter()
+            .filter(|it| it.target == target && it.task.is_same(&task));
+        let (mut log, mut image) = match (twins.clone().next(), &task) {
+            (Some(twin), _) => (twin.log.clone(), twin.image.clone()),
+            (None, Task::Load(image)) => (String::new(), Ok(image.clone())),
+            (None, Task::Ask(step)) => self.ask(step, target),
+        };
+        let mut executable = twins
+            .find(|it| it.site == site)
+            .and_then(|it| it.executable.clone());
+        if let Ok(built) = image.clone()
+            && built.manifest().kind == Kind::Executable
+            && executable.is_none()
+        {
+            match context.session(site).load(&built) {
+                Ok(loaded) => {
+                    executable = Some(Arc::new(Executable {
+                        image: built,
+                        loaded,
+                    }))
+                }
+                Err(error) => {
+                    log += &format!("error: {error}\n");
+                    image = Err(match error {
+                        Error::Device(sidecore_device::Error::Image(_)) => {
+                            Error::Build(log.clone())
+                        }
+                        other => other,
+                    });
+                }
+            }
+        }
+        Done {
+            task,
+            target,
+            site,
+            log,
+            image,
+            executable,
+        }
+    }
+
+    fn ask(&self, step: &Step, target: Target) -> (String, Result<Arc<Image>>) {
+        let mut options = self.options.clone();
+        if let (Step::Build { .. } | Step::Compile { .. }, Some(extra)) =
+            (step, env::var_os("SIDECORE_BUILD_OPTIONS"))
+        {
+            options.extend([" ".into(), extra]);
+        }
+        let step = step.clone();
+        match compiler::ask(&Request {
+            step,
+            options,
+            target,
+        }) {
+            Ok(reply) => {
+                let image = image_of(reply.outcome, &reply.log);
+                (reply.log, image)
+            }
+            Err(error) => (format!("error: {error}\n"), Err(error)),
+        }
+    }
+
+    fn record(&self, device: usize, done: &Done) {
+        let mut state = self.program.0.state.lock();
+        let slot = &mut state.slots[device];
+        slot.executable = done.executable.clone();
+        slot.build = Build {
+            status: done
+                .image
+                .as_ref()
+                .map_or(BuildStatus::Failed, |_| BuildStatus::Built),
+            options: self.options.clone(),
+            log: done.log.clone(),
+            binary: done.image.clone().ok().or_else(|| slot.given.clone()),
+        };
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        let mut state = self.program.0.state.lock();
+        for (device, _) in &self.tasks {
+            state.slots[*device].build.status = BuildStatus::Failed;
+        }
+    }
+}
+
+pub(super) fn image_of(outcome: Result<ByteBuf, Failure>, log: &str) -> Result<Arc<Image>> {
+    let log = || log.trim_end().to_owned();
+    match outcome {
+        Ok(binary) => Ok(Arc::new(Image::parse(binary.into_vec())?)),
+        Err(Failure::InvalidOptions) => Err(Error::Options(log())),
+        Err(Failure::InvalidBinary) => Err(Error::Bitcode(log())),
+        Err(Failure::Program | Failure::Compiler) => Err(Error::Build(log())),
+    }
+}

@@ -1,0 +1,124 @@
+mod memory;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::scheduler::{self, Events, Fence, Order, Route, Work};
+use crate::{Context, Device, Error, Event, Kernel, Range, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct QueueOptions {
+    /// Commands wait only for their events and for barriers, so independent ones run on different
+    /// cores.
+    pub out_of_order: bool,
+    /// Events get a [`Profile`](crate::Profile).
+    pub profiling: bool,
+}
+
+/// Whether a call waits until its command is over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blocking {
+    Yes,
+    No,
+}
+
+/// Sends commands to one device. Each also waits for the events that it is given as `after`.
+/// Commands go on after their queue is dropped.
+pub struct Queue {
+    route: Arc<Route>,
+    order: Mutex<Order>,
+    device_index: usize,
+    in_order: bool,
+}
+
+impl Queue {
+    pub fn new(context: &Context, device: &Device, options: QueueOptions) -> Result<Self> {
+        let device_index = context.index_of(device)?;
+        let site = context.site(device_index);
+        let route = Route {
+            context: context.clone(),
+            site,
+            driver: context.session(site).driver,
+            cores: device.core_set(),
+            profiled: options.profiling,
+        };
+        Ok(Self {
+            route: Arc::new(route),
+            order: Mutex::default(),
+            device_index,
+            in_order: !options.out_of_order,
+        })
+    }
+
+    #[inline]
+    pub fn context(&self) -> &Context {
+        &self.route.context
+    }
+
+    /// Runs a kernel with the arguments that it has now.
+    pub fn launch(&self, kernel: &Kernel, range: &Range<'_>, after: &[Event]) -> Result<Event> {
+        self.context().check_owns("the kernel", kernel.context())?;
+        let work = kernel.launch(self.device_index, range)?;
+        self.enqueue(work, after, Blocking::No)
+    }
+
+    /// An event that ends with `after`, or with all earlier commands if that is empty.
+    pub fn marker(&self, after: &[Event]) -> Event {
+        self.mark(after, false)
+    }
+
+    /// A marker that all later commands wait for.
+    pub fn barrier(&self, after: &[Event]) -> Event {
+        self.mark(after, true)
+    }
+
+    fn mark(&self, after: &[Event], blocks: bool) -> Event {
+        let gathers = after.is_empty();
+        self.add(
+            Fence { gathers, blocks },
+            Work::marker(),
+            after,
+            Blocking::No,
+        )
+    }
+
+    /// Has commands that wait on the host start as soon as they can. Without it they may start a
+    /// few milliseconds late.
+    pub fn flush(&self) {
+        scheduler::look_in();
+    }
+
+    /// Waits for every command so far. Fails if one did, unless the application already knows.
+    pub fn finish(&self) -> Result<()> {
+        let outstanding = self.order.lock().outstanding();
+        // The latest first: by then the others are usually over.
+        outstanding.iter().rev().for_each(scheduler::wait);
+        let is_news = |event: &&Event| event.failure().is_some_and(|it| !it.is_known());
+        let failed = outstanding.iter().filter(is_news).map(Event::report);
+        failed.fold(Ok(()), Result::<_, Error>::and)
+    }
+
+    #[inline]
+    fn enqueue(&self, work: Work, after: &[Event], blocking: Blocking) -> Result<Event> {
+        let (gathers, blocks) = (false, false);
+        let event = self.add(Fence { gathers, blocks }, work, after, blocking);
+        if blocking == Blocking::Yes {
+            event.report()?;
+        }
+        Ok(event)
+    }
+
+    #[inline]
+    fn add(&self, mut fence: Fence, work: Work, after: &[Event], blocking: Blocking) -> Event {
+        fence.blocks |= self.in_order;
+        let after = Events::from(after);
+        scheduler::enqueue(&self.route, &self.order, fence, work, after, blocking)
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}

@@ -1,0 +1,439 @@
+//! Every command that is not over, and what each waits for.
+//!
+//! A command whose dependencies all lie in one lane is seated behind them at once, so a queue
+//! streams through the firmware with no round trip. Any other waits here, on one dependency at a
+//! time.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::Arc;
+
+use sidecore_abi::CoreId;
+use sidecore_abi::command::Terms;
+use sidecore_device::{Completion, now};
+use slab::Slab;
+use smallvec::SmallVec;
+
+use super::driver::{Driver, Seat};
+use super::order::Events;
+use super::work::{Garbage, HostWork, Route, Work};
+use crate::event::Failure;
+use crate::{Error, Event, Result, Status};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct NodeId(usize);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct DriverId(pub(super) usize);
+
+pub type Callback = Box<dyn FnOnce(Result<()>) + Send>;
+pub type Call = Box<dyn FnOnce() + Send>;
+
+struct Node {
+    event: Event,
+    work: Work,
+    /// A user event has none.
+    route: Option<Arc<Route>>,
+    waits_for: Events,
+    /// Set when a dependency has failed. The command fails once the others are over too.
+    doom: Option<Box<Failure>>,
+    /// Commands to look at again when this one is seated or over.
+    dependents: SmallVec<[NodeId; 2]>,
+    seat: Option<Seat>,
+    callbacks: Vec<(Status, Callback)>,
+    /// A thread may be asleep until this is over.
+    awaited: bool,
+}
+
+impl Node {
+    fn route(&self) -> &Route {
+        self.route.as_ref().expect("only a user event has no route")
+    }
+}
+
+#[derive(Default)]
+pub struct Graph {
+    nodes: Slab<Node>,
+    pub drivers: Slab<Driver>,
+    /// Commands whose dependencies have changed.
+    unsettled: VecDeque<NodeId>,
+    /// Host work that nothing holds back.
+    pub ready: VecDeque<NodeId>,
+    /// The application's callbacks that are due.
+    pub calls: VecDeque<Call>,
+    /// How many callbacks are not yet due.
+    pub callbacks: usize,
+    /// Set when an awaited command ends.
+    pub wake_waiters: bool,
+    pub garbage: Garbage,
+}
+
+impl Graph {
+    /// The event of the command that is added next.
+    #[inline]
+    pub fn next_event(&self, profiled: bool) -> Event {
+        Event::new(NodeId(self.nodes.vacant_key()), profiled)
+    }
+
+    #[inline]
+    pub fn add(&mut self, event: Event, work: Work, route: Option<Arc<Route>>, waits_for: Events) {
+        let id = NodeId(self.nodes.insert(Node {
+            event,
+            work,
+            route,
+            waits_for,
+            doom: None,
+            dependents: SmallVec::new(),
+            seat: None,
+            callbacks: Vec::new(),
+            awaited: false,
+        }));
+        self.consider(id);
+        self.settle();
+    }
+
+    #[inline]
+    fn settle(&mut self) {
+        while let Some(id) = self.unsettled.pop_front() {
+            self.consider(id);
+        }
+    }
+
+    /// Starts a command, seats it behind its dependencies, or leaves it waiting for one of them.
+    fn consider(&mut self, id: NodeId) {
+        let Node {
+            waits_for, doom, ..
+        } = &mut self.nodes[id.0];
+        waits_for.retain(|event| {
+            if let Some(failure) = event.failure() {
+                doom.get_or_insert_with(|| Box::new(failure.inherited()));
+            }
+            !event.is_over()
+        });
+        let Some(latest) = waits_for.last().map(Event::node) else {
+            return match doom.take() {
+                Some(failure) => self.end(id, Some(*failure)),
+                None => self.start(id),
+            };
+        };
+        if let Some(core) = self.lane_to_join(id) {
+            return self.seat(id, core);
+        }
+        // Being seated is news only from a dependency that is not seated yet.
+        let dependencies = self.nodes[id.0].waits_for.iter().map(Event::node);
+        let unseated = dependencies
+            .rev()
+            .find(|it| self.nodes[it.0].seat.is_none());
+        let blocker = unseated.unwrap_or(latest);
+        self.nodes[blocker.0].dependents.push(id);
+        self.watch(blocker);
+    }
+
+    #[inline]
+    fn lane_to_join(&self, id: NodeId) -> Option<CoreId> {
+        let node = &self.nodes[id.0];
+        if node.doom.is_some() || !matches!(node.work, Work::Device(_)) {
+            return None;
+        }
+        let route = node.route();
+        let driver = &self.drivers[route.driver.0];
+        let (mut lane, mut good) = (None, false);
+        for dependency in node.waits_for.iter().map(|it| &self.nodes[it.node().0]) {
+            let seat = dependency.seat?;
+            let elsewhere = dependency.route().driver != route.driver
+                || *lane.get_or_insert(seat.core) != seat.core;
+            // Output must be collected from all cores before the next kernel adds to it.
+            if elsewhere || dependency.work.prints() {
+                return None;
+            }
+            good |= driver.is_good_to_follow(seat, route.cores);
+        }
+        lane.filter(|_| good)
+    }
+
+    fn start(&mut self, id: NodeId) {
+        let node = &self.nodes[id.0];
+        match node.work {
+            Work::Elsewhere => self.reach(id, Status::Submitted),
+            Work::Host(_) => {
+                self.reach(id, Status::Submitted);
+                self.ready.push_back(id);
+            }
+            Work::Device(_) if node.work.is_marker() => {
+                self.reach(id, Status::Submitted);
+                self.reach(id, Status::Running);
+                self.end_host_work(id);
+            }
+            Work::Device(_) => {
+                let Route { driver, cores, .. } = *node.route();
+                if !self.drivers[driver.0].busy().is_empty() {
+                    self.poll_driver(driver);
+                }
+                let client = &mut self.drivers[driver.0].client;
+                if client.stopped().is_some()
+                    && let Err(error) = self.restart(driver)
+                {
+                    return self.end(id, Some(Failure::new(error)));
+                }
+                self.seat(id, self.drivers[driver.0].least_busy(cores));
+            }
+        }
+    }
+
+    #[cold]
+    fn restart(&mut self, driver: DriverId) -> Result<()> {
+        self.poll_driver(driver);
+        Ok(self.drivers[driver.0].client.restart()?)
+    }
+
+    #[inline]
+    fn seat(&mut self, id: NodeId, core: CoreId) {
+        self.reach(id, Status::Submitted);
+        let node = &mut self.nodes[id.0];
+        let Route { driver, site, .. } = *node.route();
+        if let Work::Device(work) = &node.work {
+            work.uses.iter().for_each(|it| it.bring_to(site));
+        }
+        node.seat = Some(self.drivers[driver.0].seat(core, id));
+        node.waits_for.clear();
+        self.unsettled.extend(node.dependents.drain(..));
+        let prints = node.work.prints();
+        self.drivers[driver.0].printers += usize::from(prints);
+        if prints || node.awaited || !node.callbacks.is_empty() {
+            self.watch(id);
+        }
+        self.feed(driver, core);
+        if self.drivers[driver.0].is_backed_up(core) {
+            self.poll_driver(driver);
+        }
+    }
+
+    #[inline]
+    fn feed(&mut self, driver: DriverId, core: CoreId) {
+        let driver = &mut self.drivers[driver.0];
+        driver.send(core, |id| {
+            let node = &self.nodes[id.0];
+            let Work::Device(work) = &node.work else {
+                unreachable!("only device work is seated")
+            };
+            let (cores, timed) = (node.route().cores, node.event.is_profiled());
+            (work.command(), Terms { cores, timed })
+        });
+        if let Some(first) = driver.first(core) {
+            self.reach(first, Status::Running);
+        }
+    }
+
+    fn watch(&mut self, id: NodeId) {
+        let node = &self.nodes[id.0];
+        if let Some(seat) = node.seat {
+            self.drivers[node.route().driver.0].watch(seat);
+        }
+    }
+
+    /// Collects what the cores have done, and starts what that frees. Returns whether any had.
+    #[inline]
+    pub fn poll(&mut self) -> bool {
+        let mut progress = false;
+        for driver in 0..self.drivers.capacity() {
+            if self
+                .drivers
+                .get(driver)
+                .is_some_and(|it| !it.busy().is_empty())
+            {
+                progress |= self.poll_driver(DriverId(driver));
+            }
+        }
+        self.settle();
+        progress
+    }
+
+    fn poll_driver(&mut self, id: DriverId) -> bool {
+        let mut progress = false;
+        self.drivers[id.0].drain();
+        for core in self.drivers[id.0].busy().iter() {
+            let mut freed = false;
+            while let Some((node, completion)) = self.drivers[id.0].take(core) {
+                self.retire(id, node, completion);
+                freed = true;
+            }
+            if freed {
+                self.feed(id, core);
+            }
+            progress |= freed;
+        }
+        let driver = &self.drivers[id.0];
+        if let Some(reason) = driver
+            .client
+            .stopped()
+            .filter(|_| !driver.busy().is_empty())
+        {
+            let cause = sidecore_device::Error::Stopped(reason.into());
+            self.fail_all(id, &cause);
+            return true;
+        }
+        progress
+    }
+
+    #[inline]
+    fn retire(&mut self, driver: DriverId, id: NodeId, completion: Completion) {
+        let node = &self.nodes[id.0];
+        if node.work.prints() {
+            self.drivers[driver.0].drain();
+            self.drivers[driver.0].printers -= 1;
+        }
+        if let Some([started, ended]) = completion.times {
+            node.event.stamp(Status::Running, || started);
+            node.event.stamp(Status::Complete, || ended);
+        }
+        self.end(id, completion.refused.then(|| Failure::new(Error::Refused)));
+    }
+
+    /// Fails what a stopped device had not finished. Nothing is ever run a second time.
+    #[cold]
+    fn fail_all(&mut self, driver: DriverId, cause: &sidecore_device::Error) {
+        self.drivers[driver.0].drain();
+        let mut told = Vec::new();
+        for core in self.drivers[driver.0].busy().iter() {
+            while let Some((id, completion)) = self.drivers[driver.0].take(core) {
+                self.retire(driver, id, completion);
+            }
+            let mut first = None;
+            while let Some(id) = self.drivers[driver.0].unseat(core) {
+                let node = &self.nodes[id.0];
+                let failure = first.as_ref().map(Failure::inherited).unwrap_or_else(|| {
+                    let (command, cause) = (node.work.describe(), cause.clone());
+                    let failure = Failure::new(Error::Lost { command, cause });
+                    log::error!("{}", failure.error);
+                    first.insert(failure).clone()
+                });
+                let context = &node.route().context;
+                if let Some(listener) = context.listener().filter(|_| !told.contains(context)) {
+                    told.push(context.clone());
+                    let error = failure.error.clone();
+                    self.calls.push_back(Box::new(move || listener(&error)));
+                }
+                self.end(id, Some(failure));
+            }
+        }
+        self.drivers[driver.0].printers = 0;
+        self.garbage.push(Box::new(told));
+    }
+
+    /// Takes ready host work that `wanted` accepts. Its taker then calls [`Self::end_host_work`].
+    #[inline]
+    pub fn take_host_work(&mut self, wanted: fn(&HostWork) -> bool) -> Option<(NodeId, HostWork)> {
+        let is_wanted =
+            |id: &NodeId| matches!(&self.nodes[id.0].work, Work::Host(it) if wanted(it));
+        let id = self.ready.remove(self.ready.iter().position(is_wanted)?)?;
+        self.reach(id, Status::Running);
+        match mem::replace(&mut self.nodes[id.0].work, Work::Elsewhere) {
+            Work::Host(work) => Some((id, work)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn end_host_work(&mut self, id: NodeId) {
+        self.nodes[id.0].event.stamp(Status::Complete, now);
+        self.end(id, None);
+    }
+
+    pub fn end_user_event(&mut self, event: &Event, failure: Option<Failure>) {
+        self.end(event.node(), failure);
+    }
+
+    #[inline]
+    fn reach(&mut self, id: NodeId, status: Status) {
+        let node = &mut self.nodes[id.0];
+        if node.event.reached() >= status {
+            return;
+        }
+        if status != Status::Complete {
+            node.event.stamp(status, now);
+        }
+        node.event.set(status);
+        if node.callbacks.is_empty() {
+            return;
+        }
+        node.callbacks.sort_by_key(|(trigger, _)| *trigger);
+        for (_, callback) in node
+            .callbacks
+            .extract_if(.., |(trigger, _)| *trigger <= status)
+        {
+            let outcome = node.event.outcome();
+            self.calls.push_back(Box::new(move || callback(outcome)));
+            self.callbacks -= 1;
+        }
+    }
+
+    #[inline]
+    fn end(&mut self, id: NodeId, failure: Option<Failure>) {
+        if let Some(failure) = failure {
+            self.nodes[id.0].event.set_failure(failure);
+        }
+        self.reach(id, Status::Complete);
+        let node = self.nodes.remove(id.0);
+        self.wake_waiters |= node.awaited;
+        self.unsettled.extend(node.dependents);
+        node.work.discard(node.route, &mut self.garbage);
+    }
+
+    pub fn call_back(&mut self, event: &Event, trigger: Status, callback: Callback) {
+        if event.reached() >= trigger {
+            let outcome = event.outcome();
+            return self.calls.push_back(Box::new(move || callback(outcome)));
+        }
+        self.nodes[event.node().0]
+            .callbacks
+            .push((trigger, callback));
+        self.callbacks += 1;
+        self.watch(event.node());
+    }
+
+    /// Notes that a thread is about to sleep until `event`, which is not over, is.
+    pub fn await_end(&mut self, event: &Event) {
+        if !mem::replace(&mut self.nodes[event.node().0].awaited, true) {
+            self.watch(event.node());
+        }
+    }
+
+    /// Makes sure that the bell rings when there is next something to do.
+    pub fn set_alarms(&mut self) {
+        loop {
+            self.drivers.iter_mut().for_each(|(_, it)| it.set_alarms());
+            if !self.poll() {
+                return;
+            }
+        }
+    }
+
+    /// The last command in each of a device's lanes.
+    pub fn tails(&self, driver: DriverId) -> Vec<Event> {
+        let driver = &self.drivers[driver.0];
+        let tails = driver.busy().iter().filter_map(|core| driver.last(core));
+        tails.map(|id| self.nodes[id.0].event.clone()).collect()
+    }
+
+    #[inline]
+    pub fn has_news(&self) -> bool {
+        !self.unsettled.is_empty()
+    }
+
+    #[inline]
+    pub fn is_busy(&self) -> bool {
+        self.drivers.iter().any(|(_, it)| !it.busy().is_empty())
+    }
+
+    #[inline]
+    pub fn is_watched(&self) -> bool {
+        self.drivers.iter().any(|(_, it)| it.is_watched())
+    }
+
+    /// Whether a core is at work, and none is likely to be kept from it by a spinning host.
+    #[inline]
+    pub fn worth_spinning(&self) -> bool {
+        let apart = |it: &Driver| it.busy().iter().all(|core| it.client.worth_spinning(core));
+        self.is_busy() && self.drivers.iter().all(|(_, it)| apart(it))
+    }
+}

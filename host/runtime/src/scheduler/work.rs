@@ -1,0 +1,126 @@
+//! What a command does, and what it keeps alive meanwhile.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use sidecore_abi::command::{Command, Launch, Transfer};
+use sidecore_abi::{CoreSet, Span};
+use smallvec::SmallVec;
+
+use super::DriverId;
+use crate::Context;
+use crate::buffer::Use;
+use crate::context::Site;
+use crate::program::Entry;
+
+/// Things whose drop may run the application's code or stop a device, and so must wait until the
+/// scheduler is unlocked.
+pub type Garbage = Vec<Box<dyn Any + Send>>;
+
+pub type Bytes = SmallVec<[u8; 64]>;
+
+/// Where a queue's commands go.
+pub struct Route {
+    pub context: Context,
+    pub site: Site,
+    pub driver: DriverId,
+    pub cores: CoreSet,
+    pub profiled: bool,
+}
+
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a box would cost every launch an allocation"
+)]
+pub enum Work {
+    Device(DeviceWork),
+    Host(HostWork),
+    /// The application ends it, or a thread has taken its host work.
+    Elsewhere,
+}
+
+pub struct DeviceWork {
+    pub action: Action,
+    /// A kernel's arguments or a fill's pattern.
+    pub payload: Bytes,
+    pub uses: SmallVec<[Use; 3]>,
+}
+
+pub enum Action {
+    Marker,
+    Launch(Launch, Entry),
+    Copy(Transfer),
+    Fill(Span),
+}
+
+pub struct HostWork {
+    pub run: Box<dyn FnOnce() + Send>,
+    /// How much it copies.
+    pub bytes: usize,
+}
+
+impl HostWork {
+    /// Whether it takes less than handing it to another thread would.
+    pub fn is_quick(&self) -> bool {
+        self.bytes <= 256 << 10
+    }
+}
+
+impl DeviceWork {
+    #[inline]
+    pub fn command(&self) -> Command<'_> {
+        match self.action {
+            Action::Marker => Command::Marker,
+            Action::Launch(launch, _) => Command::Launch(launch, &self.payload),
+            Action::Copy(transfer) => Command::Copy(transfer),
+            Action::Fill(span) => Command::Fill(span, &self.payload),
+        }
+    }
+}
+
+impl Work {
+    pub fn marker() -> Self {
+        Self::Device(DeviceWork {
+            action: Action::Marker,
+            payload: Bytes::new(),
+            uses: SmallVec::new(),
+        })
+    }
+
+    #[inline]
+    fn action(&self) -> Option<&Action> {
+        match self {
+            Self::Device(work) => Some(&work.action),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn is_marker(&self) -> bool {
+        matches!(self.action(), Some(Action::Marker))
+    }
+
+    #[inline]
+    pub fn prints(&self) -> bool {
+        matches!(self.action(), Some(Action::Launch(_, entry)) if entry.kernel().prints)
+    }
+
+    pub fn describe(&self) -> String {
+        match self.action() {
+            Some(Action::Launch(_, entry)) => format!("kernel `{}`", entry.kernel().name),
+            _ => "a command".into(),
+        }
+    }
+
+    #[inline]
+    pub fn discard(self, route: Option<Arc<Route>>, garbage: &mut Garbage) {
+        match self {
+            Self::Device(work) => work.uses.into_iter().for_each(|it| it.discard(garbage)),
+            Self::Host(work) => garbage.push(Box::new(work.run)),
+            Self::Elsewhere => {}
+        }
+        if let Some(last) = route.and_then(Arc::into_inner) {
+            garbage.push(Box::new(last));
+        }
+    }
+}
