@@ -103,13 +103,18 @@ fn compile_our_own(out: &Path, headers: &Path) -> Vec<PathBuf> {
     sources.iter().map(compile).collect()
 }
 
-/// Rust source for the units and the symbols in them. A later unit overrides an earlier one.
+/// Rust source for the units and the symbols in them. Where ours overrides libclc's, theirs stays
+/// available with a prefix.
 fn index(units: &[PathBuf]) -> String {
     let mut source = String::from("static UNITS: &[&[u8]] = &[\n");
     let mut homes = BTreeMap::new();
     for (number, unit) in units.iter().enumerate() {
         writeln!(source, "include_bytes!({unit:?}),").unwrap();
-        homes.extend(symbols(unit, "TWDR").into_iter().map(|it| (it, number)));
+        for symbol in symbols(unit, "TWDR") {
+            if let Some(earlier) = homes.insert(symbol.clone(), number) {
+                homes.insert(format!("libclc.{symbol}"), earlier);
+            }
+        }
     }
     let homes = Vec::from_iter(homes);
     source + &format!("];\nstatic SYMBOLS: &[(&str, u8)] = &{homes:?};\n")

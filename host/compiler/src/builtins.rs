@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::error::{Error, Result};
-use crate::llvm::{Linkage, Module};
+use crate::llvm::{Builder, Linkage, Module, Opcode, Value};
+use crate::primitives::unmangled;
 
 // `UNITS`, and `SYMBOLS`, which gives each symbol's unit in the order of their names.
 include!(concat!(env!("OUT_DIR"), "/library.rs"));
@@ -15,6 +16,7 @@ pub fn link(module: &Module) -> Result<()> {
         let undefined = module.symbols().filter(|it| it.is_declaration());
         let units: BTreeSet<_> = undefined.filter_map(|it| unit_of(&it.name())).collect();
         if units.is_empty() {
+            saturate_conversions(module);
             return Ok(());
         }
         for unit in units {
@@ -36,9 +38,32 @@ fn link_unit(module: &Module, number: u8) -> Result<(), String> {
         if !symbol.is_declaration() && symbol.linkage() == Linkage::LLVMExternalLinkage {
             // The linker takes these only if something refers to them.
             symbol.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
+            let name = symbol.name();
+            if unit_of(&name) != Some(number) {
+                symbol.set_name(&format!("libclc.{name}"));
+            }
         }
     }
     module.link(unit)
+}
+
+/// libclc's math counts on a GPU's conversions, which saturate, and indexes tables with them.
+fn saturate_conversions(module: &Module) {
+    let is_math = |function: &Value| {
+        function.linkage() == Linkage::LLVMLinkOnceODRLinkage
+            && !unmangled(&function.name()).starts_with("convert_")
+    };
+    let functions = module.functions().into_iter().filter(is_math);
+    for conversion in functions.flat_map(Value::instructions) {
+        let name = match conversion.opcode() {
+            Opcode::LLVMFPToSI => "llvm.fptosi.sat",
+            Opcode::LLVMFPToUI => "llvm.fptoui.sat",
+            _ => continue,
+        };
+        let number = conversion.operand(0);
+        let saturating = module.intrinsic(name, &[conversion.ty(), number.ty()]);
+        conversion.replace_and_erase(Builder::before(conversion).call(saturating, &[number]));
+    }
 }
 
 /// SPIR 1.2 mangles a pointer's qualifiers ahead of its address space, and clang now after it.

@@ -87,6 +87,16 @@ impl Module {
         take_diagnostics().map(drop)
     }
 
+    pub fn intrinsic(&self, name: &str, types: &[Type]) -> Value {
+        let id = ffi!(LLVMLookupIntrinsicID(name, name.len()));
+        Value::from_c(ffi!(LLVMGetIntrinsicDeclaration(
+            self,
+            id,
+            types,
+            types.len()
+        )))
+    }
+
     pub fn verify(&self) -> Result<(), String> {
         let action = LLVMVerifierFailureAction::LLVMReturnStatusAction;
         checked(|message| ffi!(LLVMVerifyModule(self, action, message)))
