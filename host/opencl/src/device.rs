@@ -78,8 +78,14 @@ pub fn create_sub_devices(
     let cores = parent.inner.cores();
     let narrow = |count: isize| u32::try_from(count).unwrap_or(u32::MAX);
     let counts: Vec<_> = match partition[..] {
-        [CL_DEVICE_PARTITION_EQUALLY, each] if cores > 1 && (1..=cores).contains(&narrow(each)) => {
-            vec![narrow(each); (cores / narrow(each)) as usize]
+        [CL_DEVICE_PARTITION_EQUALLY, each @ 1..] if cores > 1 => {
+            let each = narrow(each);
+            require(
+                each != cores,
+                CL_DEVICE_PARTITION_FAILED,
+                "that is the whole device",
+            )?;
+            vec![each; (cores / each).max(1) as usize]
         }
         [CL_DEVICE_PARTITION_BY_COUNTS, ref counts @ ..] if cores > 1 => {
             let counts = counts.iter().copied().map(narrow).collect();

@@ -79,6 +79,12 @@ impl Context {
         index.ok_or(Error::ForeignDevice)
     }
 
+    /// The index of the device that stands for `device` here: itself, or one that it is part of.
+    pub(crate) fn covering(&self, device: &Device) -> Result<usize> {
+        let index = device.lineage().find_map(|it| self.index_of(it).ok());
+        index.ok_or(Error::ForeignDevice)
+    }
+
     pub(crate) fn site(&self, device_index: usize) -> Site {
         self.0.sites[device_index]
     }

@@ -18,6 +18,7 @@ pub struct Device(Arc<Part>);
 
 struct Part {
     whole: Arc<Whole>,
+    parent: Option<Device>,
     cores: CoreSet,
 }
 
@@ -34,6 +35,7 @@ impl Device {
 
     pub fn new(description: Description) -> Self {
         Self(Arc::new(Part {
+            parent: None,
             cores: CoreSet::first(description.cores),
             whole: Arc::new(Whole {
                 description,
@@ -73,9 +75,15 @@ impl Device {
         let mut cores = self.0.cores.iter();
         let part = |&count: &u32| Part {
             whole: self.0.whole.clone(),
+            parent: Some(self.clone()),
             cores: cores.by_ref().take(count as usize).collect(),
         };
         Ok(counts.iter().map(part).map(Arc::new).map(Self).collect())
+    }
+
+    /// This device, then the one that it is part of, and so on.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |it| it.0.parent.as_ref())
     }
 
     pub(crate) fn core_set(&self) -> CoreSet {

@@ -142,7 +142,7 @@ impl Kernel {
 
     /// The most work-items that a group of this kernel can have on `device`.
     pub fn max_group_size(&self, device: &Device) -> Result<u32> {
-        let index = self.context().index_of(device)?;
+        let index = self.context().covering(device)?;
         let kernel = self.entry(index)?.kernel();
         let limit = self.group_limit(index, kernel);
         let required = kernel.required_local_size.map(crate::range::count);
@@ -151,13 +151,13 @@ impl Kernel {
 
     /// The bytes of local memory that a group takes with the present arguments.
     pub fn local_memory(&self, device: &Device) -> Result<u64> {
-        let kernel = self.entry(self.context().index_of(device)?)?.kernel();
+        let kernel = self.entry(self.context().covering(device)?)?.kernel();
         Ok(self.lay_out_locals(kernel, |_, _| {}))
     }
 
     /// The bytes of private memory that a work-item takes.
     pub fn private_memory(&self, device: &Device) -> Result<u64> {
-        let kernel = self.entry(self.context().index_of(device)?)?.kernel();
+        let kernel = self.entry(self.context().covering(device)?)?.kernel();
         Ok(u64::from(kernel.stack_size.0) + u64::from(kernel.context_size.0))
     }
 
@@ -195,9 +195,14 @@ impl Kernel {
         end
     }
 
-    /// Freezes the arguments into a command for one of the context's devices.
+    /// Freezes the arguments into a command for `cores` of one of the context's devices.
     #[inline]
-    pub(crate) fn launch(&self, device_index: usize, range: &Range<'_>) -> Result<Work> {
+    pub(crate) fn launch(
+        &self,
+        device_index: usize,
+        cores: u32,
+        range: &Range<'_>,
+    ) -> Result<Work> {
         let (context, entry) = (self.context(), self.entry(device_index)?);
         let (device, site) = (&context.devices()[device_index], context.site(device_index));
         let kernel = entry.kernel();
@@ -229,7 +234,7 @@ impl Kernel {
         });
 
         let limit = self.group_limit(device_index, kernel);
-        let Some(range) = range.resolve(kernel, limit, device.cores())? else {
+        let Some(range) = range.resolve(kernel, limit, cores)? else {
             return Ok(Work::marker());
         };
         let firmware = &context.session(site).firmware;

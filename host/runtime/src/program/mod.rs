@@ -125,9 +125,14 @@ impl Program {
         self.0.source.as_deref()
     }
 
+    /// A sub-device that has no build of its own uses its parent's.
     pub fn build_for(&self, device: &Device) -> Result<Build> {
-        let index = self.index_of(device)?;
-        Ok(self.0.state.lock().slots[index].build.clone())
+        let state = self.0.state.lock();
+        Ok(self
+            .slot_for(&state, device)
+            .ok_or(Error::ForeignDevice)?
+            .build
+            .clone())
     }
 
     /// Builds an executable for all of the program's devices, with OpenCL's build options.
@@ -264,11 +269,22 @@ impl Program {
         if !state.is_consistent(name) {
             return Err(Error::KernelMismatch(name.into()));
         }
-        let entries = state
-            .slots
-            .iter()
-            .map(|it| it.executable.as_ref()?.entry(name));
+        let entry = |device| {
+            self.slot_for(&state, device)?
+                .executable
+                .as_ref()?
+                .entry(name)
+        };
+        let entries = self.context().devices().iter().map(entry);
         Ok((entries.collect(), state.attachment.clone()))
+    }
+
+    fn slot_for<'s>(&self, state: &'s State, device: &Device) -> Option<&'s Slot> {
+        let ours = device.lineage().filter_map(|it| self.index_of(it).ok());
+        let slots: Vec<_> = ours.map(|index| &state.slots[index]).collect();
+        let is_used =
+            |slot: &&&Slot| slot.build.status != BuildStatus::None || slot.given.is_some();
+        slots.iter().find(is_used).or(slots.first()).copied()
     }
 
     fn index_of(&self, device: &Device) -> Result<usize> {

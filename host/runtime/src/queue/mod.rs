@@ -33,8 +33,9 @@ pub struct Queue {
 }
 
 impl Queue {
+    /// `device` is one of the context's, or part of one.
     pub fn new(context: &Context, device: &Device, options: QueueOptions) -> Result<Self> {
-        let device_index = context.index_of(device)?;
+        let device_index = context.covering(device)?;
         let site = context.site(device_index);
         let route = Route {
             context: context.clone(),
@@ -59,7 +60,7 @@ impl Queue {
     /// Runs a kernel with the arguments that it has now.
     pub fn launch(&self, kernel: &Kernel, range: &Range<'_>, after: &[Event]) -> Result<Event> {
         self.context().check_owns("the kernel", kernel.context())?;
-        let work = kernel.launch(self.device_index, range)?;
+        let work = kernel.launch(self.device_index, self.route.cores.count(), range)?;
         self.enqueue(work, after, Blocking::No)
     }
 
