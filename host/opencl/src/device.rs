@@ -78,7 +78,7 @@ pub fn create_sub_devices(
     let cores = parent.inner.cores();
     let narrow = |count: isize| u32::try_from(count).unwrap_or(u32::MAX);
     let counts: Vec<_> = match partition[..] {
-        [CL_DEVICE_PARTITION_EQUALLY, each @ 1..] if cores > 1 => {
+        [CL_DEVICE_PARTITION_EQUALLY, each @ (1..)] if cores > 1 => {
             let each = narrow(each);
             require(
                 each != cores,
