@@ -21,7 +21,8 @@ static double2 stirling(double x)
 static double2 factors(double x)
 {
     x = fmin(x, 200);
-    double steps = 0, product = 1;
+    // Adding this zero keeps the sign of a zero.
+    double steps = -0.0, product = 1;
     for (; x + steps < LARGE; steps++) product *= x + steps;
     double shifted = x + steps, rounding = x - (shifted - steps);
     double2 result = stirling(shifted);

@@ -1,4 +1,4 @@
-// Powers. Those of floats are 2^(y * log2 x), with the exponent in double precision.
+// Powers of floats, as 2^(y * log2 x) with the exponent in double precision.
 
 #include "elementary.h"
 
@@ -51,17 +51,3 @@
     }
 
 EACH_WIDTH(POWERS, )
-
-// libclc's overflow on their way to an underflow if y is huge. Any y past the limit acts alike.
-#define LIMITED(N, name, symbol) \
-    BUILTIN double##N libclc_##name(double##N x, double##N y) __asm__("libclc." symbol); \
-    BUILTIN double##N name(double##N x, double##N y) \
-    { \
-        return libclc_##name(x, fabs(y) > 0x1p80 && isfinite(y) ? sign(y) * 0x1p80 : y); \
-    }
-#define LIMITED_VECTOR(N, name, symbol) LIMITED(N, name, symbol "Dv" #N "_dS_")
-
-LIMITED(, pow, "_Z3powdd")
-LIMITED(, powr, "_Z4powrdd")
-EACH_VECTOR_WIDTH(LIMITED_VECTOR, pow, "_Z3pow")
-EACH_VECTOR_WIDTH(LIMITED_VECTOR, powr, "_Z4powr")

@@ -10,8 +10,13 @@ use crate::llvm::Module;
 use crate::passes::{arguments, checks, division, events, inlining, isolate, normalise, printf};
 use crate::{builtins, portable, signature, workgroup};
 
-/// A call keeps its work-item loop from being vectorised, so inlining is worth more than usual.
-pub const LLVM_OPTIONS: &[&CStr] = &[c"-inline-threshold=700"];
+pub const LLVM_OPTIONS: &[&CStr] = &[
+    // A call keeps its work-item loop from being vectorised, so inlining is worth more than usual.
+    c"-inline-threshold=700",
+    // In a loop that is marked parallel, LLVM would merge `a[2*i]` and `a[2*i+1]` even across the
+    // same item's store through another pointer.
+    c"-enable-interleaved-mem-accesses=false",
+];
 
 /// LLVM's passes before and after work-groups are formed.
 struct Passes {
