@@ -1,6 +1,7 @@
 //! Everything that differs between targets: the optimiser's costs, and the code generator.
 
 mod layout;
+mod masks;
 mod stack;
 
 use sidecore_image::Target;
@@ -11,6 +12,7 @@ use crate::pipeline::Listings;
 use crate::signature::Subject;
 
 pub struct Backend {
+    target: Target,
     machine: Machine,
 }
 
@@ -24,7 +26,7 @@ impl Backend {
             Target::CortexM => ("thumbv7em-unknown-none-eabihf", "cortex-m7", "+long-calls"),
         };
         let machine = Machine::new(triple, cpu, features, optimise).map_err(Error::compiler)?;
-        Ok(Self { machine })
+        Ok(Self { target, machine })
     }
 
     /// Makes the module this target's, though its types stay laid out as SPIR's.
@@ -44,6 +46,9 @@ impl Backend {
         kernels: &mut [Subject],
         listings: Option<&mut Listings>,
     ) -> Result<Vec<u8>> {
+        if self.target == Target::X86V3 && masks::bypass(module) {
+            self.run(module, "always-inline, function(early-cse, sink)")?;
+        }
         if module.layout_text() != self.machine.layout_text() {
             layout::freeze(module);
         }
