@@ -236,7 +236,7 @@ fn is_source(file: &Path) -> bool {
 }
 
 fn has_extension(file: &Path, extensions: &[&str]) -> bool {
-    (file.extension()).is_some_and(|own| extensions.iter().any(|it| own == *it))
+    (file.extension()).is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
 }
 
 fn read(file: &Path) -> Result<ByteBuf> {
