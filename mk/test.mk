@@ -7,7 +7,7 @@ TEST_PACKAGES := clinfo pocl-opencl-icd python3-pyopencl qemu-system-arm
 test-packages: client-packages
 	@scripts/install-packages $(TEST_PACKAGES)
 
-test: setup examples test-packages ## Run the project's own tests; ONLY=TEXT picks some by name
+test: stage examples test-packages ## Run the project's own tests; ONLY=TEXT picks some by name
 	cargo test --release --workspace --no-fail-fast -- $(ONLY)
 
 test-full:: test ## Run those, then the slow outside suites

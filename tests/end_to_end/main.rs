@@ -1,0 +1,32 @@
+//! Tests of an installed Sidecore, as applications see it. `support/lib.rs` says how they run.
+
+mod absent_features;
+mod arguments;
+mod atomics;
+mod barriers;
+mod binaries;
+mod buffers;
+mod building;
+mod built_ins;
+mod cache;
+mod events;
+mod faults;
+mod fission;
+mod kernels;
+mod linking;
+mod math;
+mod options;
+mod outside_programs;
+mod platform;
+mod printf;
+mod process;
+mod queues;
+mod ranges;
+mod several_devices;
+mod source;
+mod threads;
+mod transfers;
+
+fn main() -> std::process::ExitCode {
+    support::main()
+}
