@@ -10,7 +10,7 @@ piglit = $(ON_STAGE) SIDECORE_DEVICE=$(1) /usr/bin/python3 tests/piglit/run.py \
 test-full:: piglit-cpu piglit-qemu clpeak
 
 piglit-files: test-packages
-	@scripts/install-packages libegl1
+	@scripts/install-packages libegl1 libwaffle-1-0
 	@tests/piglit/fetch "$(PIGLIT)"
 
 piglit-cpu: stage piglit-files ## Run piglit's OpenCL tests on cpu; ONLY=PATTERN picks some

@@ -29,19 +29,29 @@ class Test:
     command: list[str]
 
 
+# In the package, but missing from its profile.
+UNLISTED = [
+    Test("api/clenqueuemapbuffer", ["cl-api-enqueue-map-buffer"]),
+    Test("custom/use sub-buffer in kernel", ["cl-custom-use-sub-buffer-in-kernel"]),
+    Test(
+        "program/execute/ilogb",
+        ["cl-program-tester", "tests/cl/program/execute/builtin/math/ilogb.cl"],
+    ),
+]
+
+
 def list_tests(piglit: Path) -> list[Test]:
     """Reads piglit's `cl` profile."""
     with gzip.open(piglit / "tests/cl.xml.gz") as profile:
         entries = ElementTree.parse(profile).getroot().iter("Test")
-    tests = []
+    tests = UNLISTED.copy()
     for entry in entries:
         options = {option.attrib["name"]: literal_eval(option.attrib["value"]) for option in entry}
         if "filename" in options:
-            program, *arguments = "cl-program-tester", options["filename"]
+            command = ["cl-program-tester", options["filename"]]
         else:
-            program, *arguments = options["command"]
-        name = entry.attrib["name"].replace("@", "/")
-        tests.append(Test(name, [str(piglit / "bin" / program), *arguments]))
+            command = options["command"]
+        tests.append(Test(entry.attrib["name"].replace("@", "/"), command))
     return sorted(tests, key=lambda test: test.name)
 
 
@@ -58,6 +68,7 @@ def run(test: Test, piglit: Path, cache: str) -> tuple[str, str]:
     try:
         process = subprocess.run(
             test.command,
+            executable=piglit / "bin" / test.command[0],
             cwd=piglit,
             env=variables,
             stdout=subprocess.PIPE,
