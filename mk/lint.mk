@@ -11,6 +11,7 @@ lint: lint-rust lint-shell lint-python ## Check formatting; run clippy, shellche
 lint-rust: setup
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- --deny warnings
+	cargo clippy $(FIRMWARE_FLAGS) -- --deny warnings
 
 lint-shell:
 	@scripts/install-packages shellcheck
