@@ -55,6 +55,14 @@ PRIMITIVES(uint)
         return atomic_##name((volatile SPACE T *)p, value); \
     }
 
+// `atomic_uint` is `atomic_uintptr_t` too, so clang picks these for a signed operand.
+#define FETCH_OFFSET(SPACE, name) \
+    BUILTIN uint atomic_fetch_##name##_explicit( \
+        volatile SPACE atomic_uint *p, ptrdiff_t value, memory_order order, memory_scope scope) \
+    { \
+        return atomic_##name((volatile SPACE uint *)p, (uint)value); \
+    }
+
 #define INTEGER(T, SPACE) \
     FETCH(T, SPACE, add) FETCH(T, SPACE, sub) FETCH(T, SPACE, min) FETCH(T, SPACE, max) \
     FETCH(T, SPACE, and) FETCH(T, SPACE, or) FETCH(T, SPACE, xor) \
@@ -105,7 +113,7 @@ PRIMITIVES(uint)
     { \
         return as_float(atomic_xchg((volatile SPACE uint *)p, as_uint(value))); \
     } \
-    INTEGER(int, SPACE) INTEGER(uint, SPACE) \
+    INTEGER(int, SPACE) INTEGER(uint, SPACE) FETCH_OFFSET(SPACE, add) FETCH_OFFSET(SPACE, sub) \
     ANY_TYPE(int, SPACE) ANY_TYPE(uint, SPACE) ANY_TYPE(float, SPACE) \
     BUILTIN bool atomic_flag_test_and_set_explicit( \
         volatile SPACE atomic_flag *p, memory_order order, memory_scope scope) \
