@@ -47,13 +47,16 @@ fn link_unit(module: &Module, number: u8) -> Result<(), String> {
     module.link(unit)
 }
 
-/// libclc's math counts on a GPU's conversions, which saturate, and indexes tables with them.
+/// libclc counts on a GPU's conversions, which saturate and turn NaN into zero. Its math indexes
+/// tables with them, and its `_sat` conversions leave NaN to them.
 fn saturate_conversions(module: &Module) {
-    let is_math = |function: &Value| {
+    let counts_on_it = |function: &Value| {
+        let symbol = function.name();
+        let name = unmangled(&symbol);
         function.linkage() == Linkage::LLVMLinkOnceODRLinkage
-            && !unmangled(&function.name()).starts_with("convert_")
+            && (!name.starts_with("convert_") || name.contains("_sat"))
     };
-    let functions = module.functions().into_iter().filter(is_math);
+    let functions = module.functions().into_iter().filter(counts_on_it);
     for conversion in functions.flat_map(Value::instructions) {
         let name = match conversion.opcode() {
             Opcode::LLVMFPToSI => "llvm.fptosi.sat",
