@@ -75,6 +75,9 @@ fn run_clang(source: &Source, options: &BuildOptions) -> io::Result<(Output, Vec
     clang.args(["-ivfsoverlay", &overlay.path()]);
     clang.args(["-header-include-file", &included.path()]);
     clang.args(["-sys-header-deps", "-fshow-skipped-includes"]);
+    // Existing kernels count on these being the warnings that they were in earlier compilers.
+    let strict = options.clang_flags.contains(&"-Werror");
+    clang.args((!strict).then_some("-Wno-error=incompatible-pointer-types"));
     clang.args(&options.clang_flags);
     clang.args(options.relaxations.iter().map(|it| it.option()));
     clang.args(options.debug.then_some("-debug-info-kind=line-tables-only"));
