@@ -145,12 +145,16 @@ pub fn argument_info(
     let kernel = kernel.get()?;
     let inner = kernel.inner.read();
     let argument = inner.argument(index as usize)?;
+    require(
+        describes_arguments(&kernel.program.inner),
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+        "the program was built without -cl-kernel-arg-info",
+    )?;
     Ok(match name {
         CL_KERNEL_ARG_NAME => answer_text(&argument.name),
         CL_KERNEL_ARG_TYPE_NAME => answer_text(&argument.type_name),
-        CL_KERNEL_ARG_TYPE_QUALIFIER => {
-            answer::<cl_kernel_arg_type_qualifier>(qualifiers(argument))
-        }
+        // The bindings' own type for this is too narrow.
+        CL_KERNEL_ARG_TYPE_QUALIFIER => answer::<cl_bitfield>(qualifiers(argument).into()),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => {
             answer::<cl_kernel_arg_access_qualifier>(CL_KERNEL_ARG_ACCESS_NONE)
         }
@@ -164,6 +168,14 @@ pub fn argument_info(
         }
         _ => return Err(Error::unknown_query(name)),
     })
+}
+
+/// Source must ask. A binary or a link does not tell what its source asked for.
+fn describes_arguments(program: &runtime::Program) -> bool {
+    let devices = program.devices().iter();
+    let mut builds = devices.filter_map(|device| program.build_for(device).ok());
+    program.source().is_none()
+        || builds.any(|it| it.options.to_string_lossy().contains("-cl-kernel-arg-info"))
 }
 
 fn qualifiers(argument: &Argument) -> cl_kernel_arg_type_qualifier {
