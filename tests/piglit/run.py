@@ -32,7 +32,6 @@ class Test:
 # In the package, but missing from its profile.
 UNLISTED = [
     Test("api/clenqueuemapbuffer", ["cl-api-enqueue-map-buffer"]),
-    Test("custom/use sub-buffer in kernel", ["cl-custom-use-sub-buffer-in-kernel"]),
     Test(
         "program/execute/ilogb",
         ["cl-program-tester", "tests/cl/program/execute/builtin/math/ilogb.cl"],
