@@ -41,6 +41,8 @@ fn integer_functions(cl: &Session) -> Verdict {
             "popcount(v(-1l)) == 64",
             "mul_hi(v(ULONG_MAX), ULONG_MAX) == ULONG_MAX - 1 && mul_hi(v(-1l), 2l) == -1",
             "mad_sat(v(LONG_MAX), 2l, LONG_MIN) == LONG_MAX - 1",
+            "all(mad_sat(v((long4)(LONG_MIN, LONG_MIN, LONG_MIN, -3)), (long4)(-1, 2, -1, 4), (long4)(0, 0, -2, 20)) \
+                == (long4)(LONG_MAX, LONG_MIN, LONG_MAX - 1, 8))",
             "mad24(v(-3), 5, 1) == -14",
             "rotate(v((uchar)0x81), (uchar)9) == 3 && rotate(v(1ul), 63ul) == 1ul << 63",
             "upsample(v(-1), 2u) == -4294967294l",

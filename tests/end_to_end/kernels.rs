@@ -126,6 +126,12 @@ fn arguments_describe_themselves(cl: &Session) -> Verdict {
             CL_KERNEL_ARG_TYPE_NONE,
         ),
     ];
+    fails(
+        cl.kernel(source)?
+            .argument_info(0, CL_KERNEL_ARG_NAME)
+            .size(),
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+    );
     let kernel = cl.kernel_with(source, "-cl-kernel-arg-info")?;
     for (index, (name, type_name, space, qualifiers)) in (0..).zip(expected) {
         let info = |name| kernel.argument_info(index, name);

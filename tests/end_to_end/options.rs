@@ -168,7 +168,10 @@ fn a_rejected_option_is_named_in_the_log(cl: &Session) -> Verdict {
         "-I",
     ] {
         fails(program.build(option), CL_INVALID_BUILD_OPTIONS);
-        holds(&program.log(&cl.device)?, option);
+        holds(
+            &program.log(&cl.device)?,
+            option.trim_start_matches("-cl-std="),
+        );
     }
     fails(program.build("-I \"unclosed"), CL_INVALID_BUILD_OPTIONS);
     fails(

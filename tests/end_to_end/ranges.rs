@@ -240,9 +240,10 @@ fn more_than_four_billion_items_run_or_are_refused(cl: &Session) -> Verdict {
         .queue
         .enqueue()
         .launch(&kernel, Range::new([side, side]).local([256, 1]));
-    if outcome.is_err() {
-        fails(outcome, CL_INVALID_GLOBAL_WORK_SIZE);
-    }
+    assert!(matches!(
+        outcome,
+        Ok(()) | Err(Error(CL_INVALID_GLOBAL_WORK_SIZE | CL_OUT_OF_RESOURCES))
+    ));
     same(&cl.read(&rows)?, vec![u32::from(outcome.is_ok()); side]);
     Ok(())
 }

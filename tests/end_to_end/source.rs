@@ -109,7 +109,8 @@ fn inline_functions_need_no_other_definition(cl: &Session) -> Verdict {
         "inline",
         "static inline",
         "extern inline",
-        "__attribute__((noinline)) inline",
+        "__attribute__((always_inline)) inline",
+        "__attribute__((noinline)) static inline",
     ] {
         let source = format!(
             "{specifier} int twice(int x) {{ return 2 * x; }}
@@ -140,6 +141,19 @@ fn names_from_the_c_library_are_the_programs_own(cl: &Session) -> Verdict {
     let blocks = cl.context.buffer_from(&ascending(400))?;
     assert_eq!(cl.result::<i32>(&mut cl.kernel(source)?, &[&blocks])?, 400);
     same(&cl.read::<u32>(&blocks)?, (0..200).chain(0..200));
+    Ok(())
+}
+
+#[apply(on_each_device)]
+fn mixing_pointer_types_is_only_a_warning(cl: &Session) -> Verdict {
+    let source = "kernel void answer(global int *out) { global uchar *low = out; *low = 42; }";
+    let program = cl.build(source, "")?;
+    holds(
+        &program.log(&cl.device)?,
+        "warning: incompatible pointer types",
+    );
+    assert_eq!(answer_of(cl, &program)?, 42);
+    fails(program.build("-Werror"), CL_BUILD_PROGRAM_FAILURE);
     Ok(())
 }
 
