@@ -177,9 +177,10 @@ pub struct Outcome {
 pub struct Status(pub u32);
 
 impl Status {
-    pub const DONE: Self = Self(1);
+    /// Also what an outcome that was never written says.
+    pub const DONE: Self = Self(0);
     /// The command was malformed or named memory that is not shared, and did nothing.
-    pub const REFUSED: Self = Self(2);
+    pub const REFUSED: Self = Self(1);
 }
 
 /// A time or a duration in nanoseconds.

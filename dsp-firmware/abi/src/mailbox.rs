@@ -199,11 +199,14 @@ impl Channel {
         /// The core rings the host when `completed` becomes exactly this.
         alarm: Position = HOST_QUIET[0];
         output_read: Position = HOST_QUIET[1];
-        /// The end of the last command that has its outcome.
+        /// The end of the last command that is over.
         completed: Position = CORE_BUSY[0];
         output_written: Position = CORE_BUSY[1];
         /// The generation that the core now serves.
         acknowledged: Generation = CORE_BUSY[2];
+        /// Not 0 once a command of this generation has failed. Until then only timed commands get
+        /// an [`Outcome`], which saves both sides a cache miss.
+        troubled: u32 = CORE_BUSY[3];
         /// How many cores are in the current command, or 0 while it is not open to helpers.
         crew: u32 = CREW[0];
         /// How many pieces of the open command no core has taken yet.
@@ -274,6 +277,7 @@ mod tests {
             writes(&firmware, channel.completed().0, word);
             writes(&firmware, channel.output_written().0, word);
             writes(&firmware, channel.acknowledged().0, word);
+            writes(&firmware, channel.troubled().0, word);
             writes(&firmware, channel.outcome(Position(0)).0, OUTCOMES);
             writes(&firmware, channel.output().0.start, OUTPUT);
             writes("the lock", channel.crew().0, word);

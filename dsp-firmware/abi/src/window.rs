@@ -4,7 +4,7 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, transmute};
 
-use crate::{Address, Size, Span};
+use crate::{Address, LINE, Size, Span};
 
 /// One processor's cache maintenance. Both calls act on every line that the span touches.
 pub trait Caches {
@@ -121,9 +121,18 @@ impl<C: Caches> Window<C> {
         other.caches.write_back(to);
     }
 
-    pub fn fill(&self, span: Span, byte: u8) {
-        // SAFETY: `pointer` checked the range.
-        unsafe { self.pointer(span).write_bytes(byte, span.size.bytes()) }
+    /// Repeats `line` over `span`, which may end part of the way through it.
+    pub fn fill(&self, span: Span, line: &[u8; LINE.bytes()]) {
+        let start = self.pointer(span).cast::<[u8; LINE.bytes()]>();
+        let (whole, rest) = (
+            span.size.bytes() / line.len(),
+            span.size.bytes() % line.len(),
+        );
+        // SAFETY: `pointer` checked the range, and bytes need no alignment.
+        unsafe {
+            (0..whole).for_each(|index| start.add(index).write(*line));
+            ptr::copy_nonoverlapping(line.as_ptr(), start.add(whole).as_ptr().cast(), rest);
+        }
         self.caches.write_back(span);
     }
 

@@ -5,7 +5,7 @@ use core::ops::Range;
 use sidecore_abi::command::{Command, Launch, LoadId};
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::ClientId;
-use sidecore_abi::{Address, Caches, LINE, Size, Span, Window};
+use sidecore_abi::{Address, LINE, Size, Span};
 
 use crate::{Arena, Port};
 
@@ -76,7 +76,10 @@ impl<'a> Job<'a> {
                 let to = copy.to + (part.start - copy.from.start);
                 port.shared().copy(part, to);
             }
-            Command::Fill(span, pattern) => fill(port.shared(), blocks_of(span, pieces), pattern),
+            Command::Fill(span, pattern) => {
+                let line = core::array::from_fn(|index| pattern[index & (pattern.len() - 1)]);
+                port.shared().fill(blocks_of(span, pieces), &line);
+            }
         }
     }
 
@@ -121,19 +124,4 @@ fn blocks_of(span: Span, blocks: Range<u32>) -> Span {
     let (_, rest) = span.split(BLOCK * blocks.start);
     let wanted = Size(BLOCK.0.saturating_mul(blocks.end - blocks.start));
     rest.split(wanted.min(rest.size)).0
-}
-
-fn fill(shared: &Window<impl Caches>, span: Span, pattern: &[u8]) {
-    if pattern.iter().all(|&byte| byte == pattern[0]) {
-        return shared.fill(span, pattern[0]);
-    }
-    // Doubles what is there, up to a length that stays in the nearest cache.
-    const LONGEST_COPY: Size = Size(8 << 10);
-    let mut done = Size::of_val(pattern).min(span.size);
-    shared.write(span.start, &pattern[..done.bytes()]);
-    while done < span.size {
-        let step = done.min(LONGEST_COPY).min(span.size - done);
-        shared.copy(Span::new(span.start, step), span.start + done);
-        done = done + step;
-    }
 }

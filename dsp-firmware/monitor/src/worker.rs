@@ -33,6 +33,7 @@ struct Client {
     next: Position,
     /// Set while the command at `next` is under way.
     running: Option<Running>,
+    troubled: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -243,17 +244,21 @@ impl<'m, P: Port> State<'m, P> {
 
     fn finish(&mut self, client: ClientId, size: Size, status: Status, started: Option<Nanos>) {
         let channel = self.monitor.mailbox.channel(client, self.core);
-        let outcome = Outcome {
-            status,
-            reserved: [0; _],
-            started: started.unwrap_or_default(),
-            ended: started.map(|_| self.port().now()).unwrap_or_default(),
-        };
-        let command = self.client(client).next;
-        let next = command + size;
-        self.client(client).next = next;
-        self.client(client).running = None;
-        self.shared().put(channel.outcome(command), &outcome);
+        let known = self.client(client);
+        let (command, next) = (known.next, known.next + size);
+        (known.next, known.running) = (next, None);
+        known.troubled |= status != Status::DONE;
+        let troubled = known.troubled;
+        if troubled || started.is_some() {
+            let outcome = Outcome {
+                status,
+                reserved: [0; _],
+                started: started.unwrap_or_default(),
+                ended: self.port().now(),
+            };
+            self.shared().put(channel.outcome(command), &outcome);
+            self.shared().store(channel.troubled(), troubled.into());
+        }
         self.shared().store(channel.completed(), next);
         // Either we see the host's alarm, or the host sees that it is already due.
         fence(Ordering::SeqCst);
@@ -275,9 +280,10 @@ impl<'m, P: Port> State<'m, P> {
         *self.client(client) = Client {
             generation,
             next,
-            running: None,
+            ..Client::default()
         };
         self.fresh_code.retain(|&(owner, _)| owner != client);
+        self.shared().store(crew.channel.troubled(), 0);
         self.shared().store(crew.channel.completed(), next);
         self.shared().store(crew.channel.acknowledged(), generation);
         self.port().ring_host(client);

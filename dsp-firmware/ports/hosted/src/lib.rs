@@ -7,6 +7,7 @@
 
 mod exports;
 mod memory;
+mod placement;
 mod port;
 mod thread;
 

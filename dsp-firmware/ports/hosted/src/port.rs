@@ -12,7 +12,7 @@ use sidecore_abi::mailbox::{ClientId, Mailbox};
 use sidecore_abi::{Address, Coherent, CoreId, Span, Window, Word};
 use sidecore_monitor::Port;
 
-use crate::memory;
+use crate::{memory, placement};
 
 thread_local! {
     static CORE: Cell<CoreId> = const { Cell::new(CoreId(0)) };
@@ -96,7 +96,8 @@ impl Port for Hosted {
     #[inline]
     fn worth_spinning(&self) -> bool {
         let (ours, host) = (self.party(self.core()), Party::of_host(&self.host));
-        sched_getcpu().is_ok_and(|cpu| ours.whereabouts.is_apart(cpu as u32, &host.whereabouts))
+        let is_apart = |cpu| ours.whereabouts.is_apart(cpu as u32, &host.whereabouts);
+        sched_getcpu().is_ok_and(|cpu| is_apart(cpu) || placement::make_way(cpu, self.now()))
     }
 
     /// x86 keeps its instruction caches coherent.

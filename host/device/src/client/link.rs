@@ -14,7 +14,7 @@ use crate::clock::{CoreClock, now};
 pub struct Corrupt;
 
 /// How a command ended.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Completion {
     /// The firmware found the command malformed.
     pub refused: bool,
@@ -30,6 +30,7 @@ pub struct Link {
     /// As far as the core was last seen to have come.
     completed: Position,
     taken: Position,
+    troubled: bool,
     alarm: Position,
     output_read: Position,
     clock: CoreClock,
@@ -51,6 +52,7 @@ impl Link {
             submitted: start,
             completed: start,
             taken: start,
+            troubled: false,
             alarm: start,
             output_read: start,
             clock: CoreClock::default(),
@@ -80,6 +82,7 @@ impl Link {
         };
         if self.completed == self.taken {
             self.completed = window.load(self.channel.completed());
+            self.troubled = window.load(self.channel.troubled()) != 0;
         }
         let done = self.completed - self.taken;
         if done == Size(0) {
@@ -88,9 +91,13 @@ impl Link {
         if done < end - self.taken || done > self.submitted - self.taken {
             return Err(Corrupt);
         }
-        let outcome = window.get(self.channel.outcome(self.taken));
+        let slot = self.channel.outcome(self.taken);
         self.pending.pop_front();
         self.taken = end;
+        if !self.troubled && submitted_at.is_none() {
+            return Ok(Some(Completion::default()));
+        }
+        let outcome = window.get(slot);
         let run = [outcome.started, outcome.ended];
         Ok(Some(Completion {
             refused: outcome.status != Status::DONE,

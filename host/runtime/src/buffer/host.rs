@@ -1,8 +1,9 @@
-use std::ops::Range;
 use std::ptr::NonNull;
 use std::slice;
 
-use sidecore_abi::{Address, Window};
+use sidecore_abi::{Address, Size, Window};
+
+use super::Rect;
 
 /// The application's memory, lent to the runtime beyond the end of a call.
 #[derive(Clone, Copy, Debug)]
@@ -27,17 +28,34 @@ impl HostMemory {
         unsafe { self.0.add(offset) }
     }
 
+    /// Copies between these bytes and the device's, whose rectangle is measured from `origin`.
     #[inline]
-    pub(crate) fn copy_to(self, part: Range<usize>, window: &Window, to: Address) {
-        // SAFETY: these bytes were lent for reading.
-        let bytes = unsafe { slice::from_raw_parts(self.at(part.start).as_ptr(), part.len()) };
-        window.write(to, bytes);
+    pub(crate) fn exchange(
+        self,
+        direction: Direction,
+        ours: Rect,
+        (window, origin, theirs): (&Window, Address, Rect),
+    ) {
+        ours.for_each_run(theirs, |ours, theirs| {
+            let (start, size) = (self.at(ours.start).as_ptr(), ours.len());
+            let address = origin + Size(theirs.start as u32);
+            // SAFETY: these bytes were lent for this, and no two runs share any.
+            unsafe {
+                match direction {
+                    Direction::ToDevice => {
+                        window.write(address, slice::from_raw_parts(start, size))
+                    }
+                    Direction::ToHost => {
+                        window.read(address, slice::from_raw_parts_mut(start, size))
+                    }
+                }
+            }
+        });
     }
+}
 
-    #[inline]
-    pub(crate) fn copy_from(self, part: Range<usize>, window: &Window, from: Address) {
-        // SAFETY: these bytes were lent for writing, which is all that `read` does with them.
-        let bytes = unsafe { slice::from_raw_parts_mut(self.at(part.start).as_ptr(), part.len()) };
-        window.read(from, bytes);
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    ToDevice,
+    ToHost,
 }

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use sidecore_abi::Caches;
 
-use super::{Buffer, Use};
+use super::{Buffer, Direction, Rect, Use};
 use crate::context::Site;
 use crate::scheduler::HostWork;
 use crate::{Error, Result};
@@ -38,28 +38,19 @@ impl Buffer {
         part: Range<usize>,
         mode: MapMode,
     ) -> (NonNull<u8>, HostWork) {
-        let (span, stored) = (self.span(site, part.clone()), self.in_storage(part.clone()));
-        let mirror = self.0.storage.mirror;
-        let pointer =
-            mirror.map_or_else(|| self.window(site).pointer(span), |it| it.at(stored.start));
-        self.0.mappings.lock().push(Mapping {
-            address: pointer.addr().get(),
+        let pointer = match self.0.storage.mirror {
+            Some(host) => host.at(self.in_storage(part.clone()).start),
+            None => self.window(site).pointer(self.span(site, part.clone())),
+        };
+        let address = pointer.addr().get();
+        let mapping = Mapping {
+            address,
             site,
-            part: part.clone(),
+            part,
             mode,
-        });
-        let mirror = mirror.filter(|_| mode != MapMode::Replace);
-        let bytes = mirror.map_or(0, |_| part.len());
-        let used = self.used(part, mode);
-        let run = Box::new(move || {
-            used.bring_to(site);
-            let window = used.buffer.window(site);
-            match mirror {
-                Some(host) => host.copy_from(stored, window, span.start),
-                None => window.caches().invalidate(span),
-            }
-        });
-        (pointer, HostWork { run, bytes })
+        };
+        self.0.mappings.lock().push(mapping.clone());
+        (pointer, self.synchronise(mapping, Direction::ToHost))
     }
 
     /// The work that gives devices what the host wrote at `pointer`.
@@ -67,30 +58,41 @@ impl Buffer {
         let mut mappings = self.0.mappings.lock();
         let index = mappings.iter().position(|it| it.address == pointer.addr());
         let index = index.ok_or(Error::Value("the buffer is not mapped at this pointer"))?;
-        let Mapping {
-            site, part, mode, ..
-        } = mappings.remove(index);
-        let (span, stored) = (self.span(site, part.clone()), self.in_storage(part.clone()));
-        let used = self.used(part, mode);
-        let mirror = self.0.storage.mirror.filter(|_| used.writes);
-        let bytes = mirror.map_or(0, |_| stored.len());
-        let run = Box::new(move || {
-            let window = used.buffer.window(site);
-            match mirror {
-                Some(host) => host.copy_to(stored, window, span.start),
-                None if used.writes => window.caches().write_back(span),
-                None => {}
-            }
-        });
-        Ok(HostWork { run, bytes })
+        Ok(self.synchronise(mappings.remove(index), Direction::ToDevice))
     }
 
-    fn used(&self, part: Range<usize>, mode: MapMode) -> Use {
+    fn synchronise(&self, mapping: Mapping, direction: Direction) -> HostWork {
+        let Mapping {
+            site, part, mode, ..
+        } = mapping;
+        let needed = match direction {
+            Direction::ToHost => mode != MapMode::Replace,
+            Direction::ToDevice => mode != MapMode::Read,
+        };
+        let mirror = self.0.storage.mirror.filter(|_| needed);
+        let bytes = mirror.map_or(0, |_| part.len());
         let (buffer, writes) = (self.clone(), mode != MapMode::Read);
-        Use {
+        let used = Use {
             buffer,
             part,
             writes,
-        }
+        };
+        let run = Box::new(move || {
+            let Use { buffer, part, .. } = &used;
+            if direction == Direction::ToHost {
+                used.bring_to(site);
+            }
+            let caches = buffer.window(site).caches();
+            match (mirror, direction) {
+                (Some(host), _) => {
+                    let ours = Rect::of(buffer.in_storage(part.clone()));
+                    host.exchange(direction, ours, buffer.side(site, Rect::of(part.clone())));
+                }
+                (None, Direction::ToHost) => caches.invalidate(used.span(site)),
+                (None, Direction::ToDevice) if needed => caches.write_back(used.span(site)),
+                (None, Direction::ToDevice) => {}
+            }
+        });
+        HostWork { run, bytes }
     }
 }

@@ -1,18 +1,20 @@
 mod host;
 mod mapping;
 mod rect;
+mod spread;
 mod storage;
 
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::{Arc, Weak};
 
+pub(crate) use host::Direction;
 pub use host::HostMemory;
 pub use mapping::MapMode;
 pub(crate) use mapping::Mapping;
 use parking_lot::Mutex;
 pub use rect::Rect;
-use sidecore_abi::{LINE, Span, Window};
+use sidecore_abi::{Address, LINE, Span, Window};
 use storage::Storage;
 use zerocopy::{Immutable, IntoBytes};
 
@@ -115,7 +117,8 @@ impl Buffer {
     fn filled_from(self, host: HostMemory) -> Self {
         let (site, all) = (Site(0), 0..self.size());
         self.0.storage.bring_to(site, all.clone(), true);
-        host.copy_to(all.clone(), self.window(site), self.span(site, all).start);
+        let all = Rect::of(all);
+        host.exchange(Direction::ToDevice, all, self.side(site, all));
         self
     }
 
@@ -188,6 +191,12 @@ impl Buffer {
     #[inline]
     pub(crate) fn span(&self, site: Site, part: Range<usize>) -> Span {
         self.0.storage.span(site, self.in_storage(part))
+    }
+
+    /// The device's side of an [exchange](HostMemory::exchange).
+    #[inline]
+    pub(crate) fn side(&self, site: Site, rect: Rect) -> (&Window, Address, Rect) {
+        (self.window(site), self.span(site, 0..0).start, rect)
     }
 
     pub(crate) fn overlaps(&self, ours: Rect, other: &Self, theirs: Rect) -> bool {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::spread::spread;
 use crate::{Error, Result};
 
 /// Where a block of up to three dimensions lies in linear memory.
@@ -61,13 +62,18 @@ impl Rect {
     /// One row, which may be empty.
     #[inline]
     pub fn linear(offset: usize, size: usize) -> Result<Self> {
-        Ok(Self {
-            start: offset,
-            end: offset.checked_add(size).ok_or(TOO_LARGE)?,
-            region: [size, 1, 1],
-            row_pitch: size,
-            slice_pitch: size,
-        })
+        Ok(Self::of(offset..offset.checked_add(size).ok_or(TOO_LARGE)?))
+    }
+
+    #[inline]
+    pub(crate) fn of(bytes: Range<usize>) -> Self {
+        Self {
+            start: bytes.start,
+            end: bytes.end,
+            region: [bytes.len(), 1, 1],
+            row_pitch: bytes.len(),
+            slice_pitch: bytes.len(),
+        }
     }
 
     /// From the first byte to the last, gaps included.
@@ -101,30 +107,42 @@ impl Rect {
         }
     }
 
-    /// In rising order.
+    /// The rows are numbered in rising order of address.
     #[inline]
-    fn rows(self) -> impl Iterator<Item = Range<usize>> {
-        let [width, height, depth] = self.region;
-        (0..depth).flat_map(move |z| {
-            let slice = self.start + z * self.slice_pitch;
-            let starts = (0..height).map(move |y| slice + y * self.row_pitch);
-            starts.map(move |start| start..start + width)
-        })
+    fn row(&self, number: usize) -> Range<usize> {
+        let [width, height, _] = self.region;
+        let (slice, row) = (number / height, number % height);
+        let start = self.start + slice * self.slice_pitch + row * self.row_pitch;
+        start..start + width
     }
 
-    /// Matches each run of bytes with its place in `other`, which has the same region.
+    fn row_count(&self) -> usize {
+        self.region[1] * self.region[2]
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.row_count()).map(|number| self.row(number))
+    }
+
+    /// Matches each run of bytes with its place in `other`, which has the same region. A large
+    /// copy is spread over several threads.
     #[inline]
     pub(crate) fn for_each_run(
         self,
         other: Self,
-        mut copy: impl FnMut(Range<usize>, Range<usize>),
+        copy: impl Fn(Range<usize>, Range<usize>) + Sync,
     ) {
-        if !self.has_gaps() && !other.has_gaps() {
-            return copy(self.bounds(), other.bounds());
+        if self.has_gaps() || other.has_gaps() {
+            spread(self.row_count(), self.region[0], |rows| {
+                rows.for_each(|number| copy(self.row(number), other.row(number)));
+            });
+        } else {
+            let of =
+                |rect: &Self, part: &Range<usize>| rect.start + part.start..rect.start + part.end;
+            spread(self.bytes(), 1, |part| {
+                copy(of(&self, &part), of(&other, &part))
+            });
         }
-        self.rows()
-            .zip(other.rows())
-            .for_each(|(ours, theirs)| copy(ours, theirs));
     }
 
     #[inline]

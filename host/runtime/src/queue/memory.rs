@@ -9,7 +9,7 @@ use smallvec::smallvec;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::{Blocking, Queue};
-use crate::buffer::Use;
+use crate::buffer::{Direction, Use};
 use crate::scheduler::{Action, Bytes, DeviceWork, HostWork, Work};
 use crate::{Buffer, Error, Event, HostMemory, MapMode, Rect, Result};
 
@@ -51,7 +51,7 @@ impl Queue {
         blocking: Blocking,
         after: &[Event],
     ) -> Result<Event> {
-        self.enqueue(self.transfer(from, to, false)?, after, blocking)
+        self.enqueue(self.transfer(from, to, Direction::ToHost)?, after, blocking)
     }
 
     pub fn write_rect(
@@ -61,7 +61,11 @@ impl Queue {
         blocking: Blocking,
         after: &[Event],
     ) -> Result<Event> {
-        self.enqueue(self.transfer(to, from, true)?, after, blocking)
+        self.enqueue(
+            self.transfer(to, from, Direction::ToDevice)?,
+            after,
+            blocking,
+        )
     }
 
     #[inline]
@@ -69,20 +73,14 @@ impl Queue {
         &self,
         (buffer, rect): (&Buffer, Rect),
         (host, host_rect): (HostMemory, Rect),
-        writes: bool,
+        direction: Direction,
     ) -> Result<Work> {
+        let writes = direction == Direction::ToDevice;
         rect.check_matches(&host_rect)?;
         let (used, site) = (self.used(buffer, &rect, writes)?, self.route.site);
         let run = Box::new(move || {
             used.bring_to(site);
-            let window = used.buffer.window(site);
-            rect.for_each_run(host_rect, |ours, theirs| {
-                let address = used.buffer.span(site, ours).start;
-                match writes {
-                    true => host.copy_to(theirs, window, address),
-                    false => host.copy_from(theirs, window, address),
-                }
-            });
+            host.exchange(direction, host_rect, used.buffer.side(site, rect));
         });
         let bytes = rect.bytes();
         Ok(Work::Host(HostWork { run, bytes }))

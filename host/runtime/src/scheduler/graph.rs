@@ -196,7 +196,9 @@ impl Graph {
         }
         node.seat = Some(self.drivers[driver.0].seat(core, id));
         node.waits_for.clear();
-        self.unsettled.extend(node.dependents.drain(..));
+        if !node.dependents.is_empty() {
+            self.unsettled.extend(node.dependents.drain(..));
+        }
         let prints = node.work.prints();
         self.drivers[driver.0].printers += usize::from(prints);
         if prints || node.awaited || !node.callbacks.is_empty() {
@@ -375,7 +377,9 @@ impl Graph {
         self.reach(id, Status::Complete);
         let node = self.nodes.remove(id.0);
         self.wake_waiters |= node.awaited;
-        self.unsettled.extend(node.dependents);
+        node.dependents
+            .iter()
+            .for_each(|&it| self.unsettled.push_back(it));
         node.work.discard(node.route, &mut self.garbage);
     }
 
