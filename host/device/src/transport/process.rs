@@ -26,14 +26,16 @@ pub struct Process {
     child: Arc<Mutex<Child>>,
     end: Arc<OnceLock<String>>,
     keeper: Option<JoinHandle<()>>,
+    parent: u32,
 }
 
 impl Process {
     pub fn spawn(kind: Kind, memory: &Memory, doorbell: OwnedFd) -> Result<Self, Error> {
         let failed = system::<io::Error>("start the device's process");
+        let parent = std::process::id();
         let mut command = Command::new(installation::command()?);
         command
-            .args([SERVE, kind.name(), &std::process::id().to_string()])
+            .args([SERVE, kind.name(), &parent.to_string()])
             .stdin(memory.file().try_clone().map_err(&failed)?)
             .stdout(doorbell)
             .stderr(Stdio::piped())
@@ -62,6 +64,7 @@ impl Process {
             child: child.map_err(&failed)?,
             end,
             keeper: Some(keeper),
+            parent,
         })
     }
 
@@ -97,6 +100,10 @@ fn await_end(child: &Mutex<Child>) -> String {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        // A forked copy of the application has no keeper, and the device is not its to stop.
+        if std::process::id() != self.parent {
+            return std::mem::forget(self.keeper.take());
+        }
         if self.end().is_none() {
             let _ = self.child.lock().kill();
         }
