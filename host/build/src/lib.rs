@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 pub mod language;
+pub mod options;
 
 use std::ffi::OsString;
 use std::fs;

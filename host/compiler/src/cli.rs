@@ -9,10 +9,10 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Parser;
+use sidecore_build::options::Relaxation;
 use sidecore_build::{ByteBuf, Request, Step};
 use sidecore_image::Target;
 
-use crate::options::Relaxation;
 use crate::pipeline::Listings;
 use crate::{driver, llvm};
 

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use sidecore_abi::kernel;
-use sidecore_build::{Header, Reply, Request, Step};
+use sidecore_build::options::{BuildOptions, LinkOptions};
+use sidecore_build::{Header, Reply, Request, Step, language};
 use sidecore_image::{FORMAT_VERSION, Kind, Manifest, Native};
 
 use crate::error::{Error, Result};
 use crate::frontend::{self, Notes, Source};
 use crate::llvm::Module;
-use crate::options::{BuildOptions, LinkOptions};
 use crate::pipeline::{self, Listings};
 use crate::portable;
 
@@ -35,6 +35,14 @@ pub fn answer(request: &Request, source_name: &Path, listings: Option<&mut Listi
 fn portable_module(request: &Request, name: &Path, notes: &mut Notes) -> Result<(Module, Kind)> {
     let mut compile = |text: &[u8], headers: &[Header]| {
         let options = BuildOptions::parse(&request.options)?;
+        if let Some((major, minor)) = options
+            .version
+            .filter(|it| !language::VERSIONS.contains(it))
+        {
+            return Err(Error::program(format!(
+                "OpenCL C {major}.{minor} is not supported; use -cl-std=CL1.2 or -cl-std=CL3.0"
+            )));
+        }
         let source = Source {
             name,
             text,

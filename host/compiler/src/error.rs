@@ -1,4 +1,5 @@
 use sidecore_build::Failure;
+use sidecore_build::options::InvalidOptions;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,10 +16,6 @@ impl Error {
         Self { failure, message }
     }
 
-    pub fn options(message: impl ToString) -> Self {
-        Self::new(Failure::InvalidOptions, message)
-    }
-
     pub fn binary(message: impl ToString) -> Self {
         Self::new(Failure::InvalidBinary, message)
     }
@@ -29,5 +26,11 @@ impl Error {
 
     pub fn compiler(message: impl ToString) -> Self {
         Self::new(Failure::Compiler, message)
+    }
+}
+
+impl From<InvalidOptions> for Error {
+    fn from(error: InvalidOptions) -> Self {
+        Self::new(Failure::InvalidOptions, error)
     }
 }

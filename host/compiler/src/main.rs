@@ -10,7 +10,6 @@ mod error;
 mod frontend;
 #[allow(unsafe_code)]
 mod llvm;
-mod options;
 mod passes;
 mod pipeline;
 mod portable;

@@ -9,11 +9,11 @@ use llvm_sys::{
     LLVMFastMathAll, LLVMFastMathNoInfs, LLVMFastMathNoNaNs, LLVMFastMathNoSignedZeros,
 };
 use sidecore_build::ByteBuf;
+use sidecore_build::options::{BuildOptions, LinkOptions, Relaxation};
 use sidecore_image::Image;
 
 use crate::error::{Error, Result};
 use crate::llvm::{Attribute, Linkage, Metadata, Module, Place};
-use crate::options::{BuildOptions, LinkOptions, Relaxation};
 
 const SPIR_LAYOUT: &str = "e-p:32:32-i64:64";
 /// Named metadata that stands for `-cl-opt-disable`.

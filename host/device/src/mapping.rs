@@ -18,7 +18,8 @@ impl Mapping {
     /// A file of `size` zeros, whose start stands for `span`. Pages cost nothing until touched.
     pub fn new(label: &CStr, size: Size, span: Span) -> io::Result<Self> {
         assert!(span.size <= size);
-        let file = File::from(memfd_create(label, MFdFlags::MFD_CLOEXEC)?);
+        // A duplicate is never a standard stream, which the application may have closed.
+        let file = File::from(memfd_create(label, MFdFlags::MFD_CLOEXEC)?).try_clone()?;
         file.set_len(size.0.into())?;
         let pages = MmapOptions::new().len(span.size.bytes()).map_raw(&file)?;
         let base = NonNull::new(pages.as_mut_ptr()).expect("a mapping is never at 0");

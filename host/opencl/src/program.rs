@@ -190,10 +190,10 @@ pub fn compile(
         .list(header_count)?
         .zip(header_names.list(header_count)?);
     let headers = headers.map(header).collect::<Result<_>>()?;
-    let job =
-        program
-            .inner
-            .begin_compile(&device::inner(&devices), options_of(&options), headers)?;
+    let job = program
+        .inner
+        .begin_compile(&device::inner(&devices), options_of(&options), headers)
+        .recode(COMPILE_CODES)?;
     run(program, job, notify, COMPILE_CODES)
 }
 

@@ -9,9 +9,9 @@ use std::path::{Component, Path, PathBuf};
 
 use nix::time::ClockId;
 use sidecore_build::Dependency;
+use sidecore_build::options::BuildOptions;
 
 use super::{CLANG, CLANG_HEADERS, EMBEDDED, Source, include_directories};
-use crate::options::BuildOptions;
 
 /// With these, the outcome depends on the clock or on files that clang does not list.
 const UNTRACEABLE: &[&str] = &[

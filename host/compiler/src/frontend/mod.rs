@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use nix::sys::signal::{SigHandler, Signal, signal};
+use sidecore_build::options::BuildOptions;
 use sidecore_build::{Dependency, Header, language};
 
 use crate::error::{Error, Result};
-use crate::options::BuildOptions;
 use dependencies::Watch;
 use files::{AnonymousFile, Overlay};
 

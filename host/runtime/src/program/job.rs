@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::sync::Arc;
 
+use sidecore_build::options::{BuildOptions, LinkOptions};
 use sidecore_build::{ByteBuf, Failure, Request, Step};
 use sidecore_image::{Image, Kind, Target};
 
@@ -33,10 +34,10 @@ impl Task {
 /// Its devices report [`BuildStatus::InProgress`] until it has run, which any thread may do.
 #[must_use]
 pub struct Job {
-    pub(super) program: Program,
-    pub(super) options: OsString,
+    program: Program,
+    options: OsString,
     /// By index in the context, the last to be done first.
-    pub(super) tasks: Vec<(usize, Task)>,
+    tasks: Vec<(usize, Task)>,
 }
 
 /// A finished task, kept so that identical devices are compiled for once.
@@ -50,6 +51,35 @@ struct Done {
 }
 
 impl Job {
+    /// Wrong options fail it at once, so that even a caller who will not wait hears of them.
+    pub(super) fn new(
+        program: Program,
+        options: OsString,
+        tasks: Vec<(usize, Task)>,
+    ) -> Result<Self> {
+        let links = |(_, task): &(_, Task)| matches!(task, Task::Ask(step) if matches!(**step, Step::Link { .. }));
+        let checked = match tasks.iter().any(links) {
+            true => LinkOptions::parse(&options).map(drop),
+            false => BuildOptions::parse(&options).map(drop),
+        };
+        let mut job = Self {
+            program,
+            options,
+            tasks,
+        };
+        let Err(cause) = checked else { return Ok(job) };
+        job.abandon(&format!("error: {cause}\n"));
+        Err(Error::Options(cause.to_string()))
+    }
+
+    fn abandon(&mut self, log: &str) {
+        let mut state = self.program.0.state.lock();
+        for (device, _) in self.tasks.drain(..) {
+            let build = &mut state.slots[device].build;
+            (build.status, build.log) = (BuildStatus::Failed, log.into());
+        }
+    }
+
     /// Builds for every device, and returns the first error.
     pub fn run(mut self) -> Result<()> {
         let (mut done, mut outcome) = (Vec::new(), Ok(()));
@@ -151,10 +181,7 @@ impl Job {
 
 impl Drop for Job {
     fn drop(&mut self) {
-        let mut state = self.program.0.state.lock();
-        for (device, _) in &self.tasks {
-            state.slots[*device].build.status = BuildStatus::Failed;
-        }
+        self.abandon("error: the build was abandoned\n");
     }
 }
 

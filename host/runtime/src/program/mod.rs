@@ -204,9 +204,7 @@ impl Program {
                 )),
             }
         })?;
-        if job.tasks.is_empty() {
-            return Err(Error::Operation("the inputs are not objects or libraries"));
-        }
+
         Ok((program, job))
     }
 
@@ -225,6 +223,9 @@ impl Program {
             }
             tasks.extend(plan(device, &state.slots[index])?.map(|task| (index, task)));
         }
+        if tasks.is_empty() {
+            return Err(Error::Operation("no device has anything to build"));
+        }
         if Arc::strong_count(&state.attachment.0) > 1 {
             return Err(Error::Operation("the program still has kernels"));
         }
@@ -241,12 +242,8 @@ impl Program {
                 binary: slot.given.clone(),
             };
         }
-        let program = self.clone();
-        Ok(Job {
-            program,
-            options,
-            tasks,
-        })
+        drop(state);
+        Job::new(self.clone(), options, tasks)
     }
 
     /// The kernels that are the same on every device that the program is built for.

@@ -79,6 +79,10 @@ impl DerefMut for Locked {
 
 impl Drop for Locked {
     fn drop(&mut self) {
+        // A second panic would abort the application.
+        if std::thread::panicking() {
+            return;
+        }
         let state = &mut **self;
         if state.sleepers > 0 {
             state.graph.set_alarms();

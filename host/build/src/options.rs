@@ -4,9 +4,18 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
-use sidecore_build::language;
+use crate::language;
 
-use crate::error::{Error, Result};
+/// Says which option is wrong, and how.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidOptions(String);
+
+type Result<T> = std::result::Result<T, InvalidOptions>;
+
+fn invalid(message: impl Into<String>) -> InvalidOptions {
+    InvalidOptions(message.into())
+}
 
 /// Options that clang's front end takes under the same name.
 const FOR_CLANG: &[&str] = &[
@@ -81,7 +90,7 @@ impl BuildOptions {
         while let Some(word) = words.next() {
             let mut value = |flag: &str| match &word.as_bytes()[flag.len()..] {
                 [] => (words.next().filter(|it| !it.is_empty()))
-                    .ok_or_else(|| Error::options(format!("`{flag}` needs a value"))),
+                    .ok_or_else(|| invalid(format!("`{flag}` needs a value"))),
                 joined => Ok(OsStr::from_bytes(joined).to_owned()),
             };
             match &*word.to_string_lossy() {
@@ -118,9 +127,7 @@ impl LinkOptions {
             }
         }
         if options.enable_link_options && !options.create_library {
-            return Err(Error::options(
-                "`-enable-link-options` needs `-create-library`",
-            ));
+            return Err(invalid("`-enable-link-options` needs `-create-library`"));
         }
         Ok(options)
     }
@@ -128,13 +135,12 @@ impl LinkOptions {
 
 fn split(text: &OsStr) -> Result<impl Iterator<Item = OsString>> {
     let words = shlex::bytes::split(text.as_bytes());
-    let words =
-        words.ok_or_else(|| Error::options("the options end inside quotes or an escape"))?;
+    let words = words.ok_or_else(|| invalid("the options end inside quotes or an escape"))?;
     Ok(words.into_iter().map(OsString::from_vec))
 }
 
 fn relaxation(word: &str, step: &str) -> Result<Relaxation> {
-    Relaxation::parse(word).ok_or_else(|| Error::options(format!("unknown {step} option `{word}`")))
+    Relaxation::parse(word).ok_or_else(|| invalid(format!("unknown {step} option `{word}`")))
 }
 
 fn language_version(name: &str) -> Result<(u32, u32)> {
@@ -142,9 +148,7 @@ fn language_version(name: &str) -> Result<(u32, u32)> {
     match language::VERSIONS.iter().find(named) {
         Some(version) => Ok(*version),
         // The specification knows the option, so it is the build that fails.
-        None if name == "CL2.0" => Err(Error::program(
-            "OpenCL C 2.0 is not supported; use -cl-std=CL1.2 or -cl-std=CL3.0",
-        )),
-        None => Err(Error::options(format!("unknown language version `{name}`"))),
+        None if name == "CL2.0" => Ok((2, 0)),
+        None => Err(invalid(format!("unknown language version `{name}`"))),
     }
 }
