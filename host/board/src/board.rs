@@ -3,13 +3,18 @@ use std::{fs, io};
 
 use serde::Deserialize;
 
+use crate::{CorePac, Ipc, Locks, Mailbox, MemoryMap};
+
 const FORMAT_VERSION: u32 = 1;
 const MAX_CORES: u32 = 8;
 /// From the least that OpenCL's full profile allows to the largest L2 of any C66x.
 const LOCAL_MEMORY: std::ops::RangeInclusive<u32> = 32 << 10..=1 << 20;
 
 /// The first is the default.
-const SHIPPED: &[(&str, &str)] = &[("am572x", include_str!("../../../boards/am572x.toml"))];
+const SHIPPED: &[(&str, &str)] = &[
+    ("am572x", include_str!("../../../boards/am572x.toml")),
+    ("k2h", include_str!("../../../boards/k2h.toml")),
+];
 
 /// One SoC, as a file of `boards/` describes it.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
@@ -21,6 +26,14 @@ pub struct Board {
     #[serde(default)]
     pub compatible: Vec<String>,
     pub dsp: Dsp,
+    /// This and what follows matter only where C66x code runs.
+    pub memory: Option<MemoryMap>,
+    pub corepac: Option<CorePac>,
+    /// In the order of the cores.
+    #[serde(default, rename = "mailbox")]
+    pub mailboxes: Vec<Mailbox>,
+    pub ipc: Option<Ipc>,
+    pub locks: Option<Locks>,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
@@ -47,6 +60,8 @@ pub enum Error {
     Version { path: PathBuf, found: u32 },
     #[error("board file `{path}`: {rule}")]
     Rule { path: PathBuf, rule: &'static str },
+    #[error("board file `{path}`: {problem}")]
+    Map { path: PathBuf, problem: String },
 }
 
 fn shipped_names() -> String {
@@ -107,6 +122,10 @@ impl Board {
             path: path.into(),
             rule,
         })?;
+        board.check_map().map_err(|problem| Error::Map {
+            path: path.into(),
+            problem,
+        })?;
         Ok(board)
     }
 
@@ -161,6 +180,11 @@ mod tests {
             ("clock_mhz", "clock", "unknown field `clock`"),
             ("cores = 2", "cores = 0", "`dsp.cores` must be"),
             ("version = 1", "version = 9\nnew = 1", "format version 9"),
+            ("0x4040_0000", "0x4030_0000", "`ocmc1` overlaps `ocmc2`"),
+            ("0x4884_2000", "0x8884_2000", "`ddr` overlaps `mailbox`"),
+            ("0x4040_0000", "0x4040_0004", "`ocmc2` must consist of"),
+            ("base = 0x8000_0000", "base = 0x9000_0000", "`ddr` must end"),
+            ("inbox = 5", "inbox = 12", "FIFOs go from 0 to 11"),
         ] {
             let error = open_edited(|text| text.replace(from, to)).unwrap_err();
             assert!(error.to_string().contains(message), "{error}");

@@ -5,7 +5,9 @@
 mod board;
 mod machine;
 mod region;
+mod soc;
 
 pub use board::{Board, Dsp, Error};
 pub use machine::Machine;
 pub use region::Region;
+pub use soc::{CorePac, Ipc, LockKind, Locks, Mailbox, MemoryMap, SharedMemory};

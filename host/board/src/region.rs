@@ -13,4 +13,10 @@ impl Region {
     pub fn end(self) -> u64 {
         u64::from(self.base) + u64::from(self.size)
     }
+
+    /// How far into the region `address` lies, if it does.
+    #[inline]
+    pub fn offset_of(self, address: u32) -> Option<u32> {
+        Some(address.wrapping_sub(self.base)).filter(|&offset| offset < self.size)
+    }
 }
