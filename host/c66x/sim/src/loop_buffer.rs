@@ -1,0 +1,433 @@
+//! The loop buffer, which overlaps the iterations of a software-pipelined loop.
+//!
+//! The body is recorded, a row for each cycle, while its first iteration runs from program memory.
+//! A further iteration starts at every stage boundary until the loop's test fails, so at time `t` a
+//! pass issues the rows `t - k * interval` of its started iterations `k`. Prolog and epilog follow
+//! from that. A nested loop reloads by starting a new pass while the last one drains.
+
+use std::ops::Range;
+
+use sidecore_c66x_isa::ControlRegister::{Ilc, Rilc, Tsr};
+use sidecore_c66x_isa::{Address, Mnemonic, UnitSet};
+
+use crate::Cause;
+use crate::cpu::{Cpu, Exit, tsr};
+use crate::fault::Violation;
+use crate::packet::{Bundle, Directive, LoopStart, Op, Packet};
+
+const MAX_ROWS: usize = 48;
+/// A loop's condition is read this many cycles before the last one of a stage. For as long,
+/// `sploopd` and `sploopw` do not test at all.
+const TEST_DELAY: u64 = 3;
+
+/// One run through all the iterations.
+#[derive(Clone, Copy, Default)]
+struct Pass {
+    time: u64,
+    /// `time` modulo the interval.
+    phase: u8,
+    /// From this time on no iteration starts.
+    end: Option<u64>,
+    is_reloaded: bool,
+    /// Whether it has ended, and has passed the stage boundary after the end of the body.
+    has_exited: bool,
+}
+
+impl Pass {
+    fn tick(&mut self, interval: u8) {
+        self.time += 1;
+        self.phase += 1;
+        if self.phase == interval {
+            self.phase = 0;
+        }
+    }
+}
+
+#[derive(Default)]
+struct Body {
+    ops: Vec<Op>,
+    rows: Vec<Range<usize>>,
+    /// Whether `spkernel` has been reached.
+    is_complete: bool,
+    /// How far into the epilog program memory takes over.
+    fetch_delay: u64,
+    reloads_at_once: bool,
+    /// The steady state, a packet for each phase. Made when it is first reached.
+    kernel: Vec<Packet>,
+    /// Whether the kernel is made, and is fit to hurry through.
+    is_plain: bool,
+}
+
+impl Body {
+    fn cycles(&self) -> u64 {
+        self.rows.len() as u64
+    }
+
+    /// Adds what `pass` issues now, apart from the instructions on `masked` units.
+    #[inline]
+    fn issue(
+        &self,
+        pass: &Pass,
+        interval: u8,
+        masked: UnitSet,
+        bundle: &mut Bundle,
+    ) -> Result<(), Violation> {
+        let oldest = pass.time.min(MAX_ROWS as u64) as usize;
+        let newest = pass.end.map_or(pass.phase.into(), |end| {
+            (pass.time - end + u64::from(interval)).min(MAX_ROWS as u64) as usize
+        });
+        let rows = self.rows.iter().take(oldest + 1).skip(newest);
+        for row in rows.step_by(interval.into()) {
+            let mut ops = self.ops[row.clone()].iter();
+            ops.try_for_each(|op| match op.unit().overlaps(masked) {
+                true => Ok(()),
+                false => bundle.push(op),
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// A loop that is running.
+pub(crate) struct Loop {
+    start: LoopStart,
+    address: Address,
+    body: Body,
+    pass: Pass,
+    /// The pass before a reload.
+    draining: Option<Pass>,
+    /// Whether the loop's condition held, a bit for each cycle, the latest lowest.
+    history: u8,
+    /// After an interrupt the masked set-up instructions do not run again.
+    is_resuming: bool,
+    is_interrupted: bool,
+    awaits_reload: bool,
+    reloads_now: bool,
+    /// From a reload until the outer loop's branch lands.
+    expects_branch: bool,
+    /// Left over from the latest packet out of program memory.
+    pub nop_cycles: u8,
+    bundle: Bundle,
+}
+
+fn broken(rule: &'static str, address: Address) -> Violation {
+    Cause::LoopBuffer(rule).at(address)
+}
+
+impl Loop {
+    /// Called in the cycle of the `sploop` instruction, which is in `packet`.
+    pub fn new(mut start: LoopStart, packet: &Packet, cpu: &mut Cpu) -> Result<Self, Violation> {
+        let address = packet.address;
+        let is_resuming = cpu.control[Tsr] & tsr::IN_LOOP != 0;
+        cpu.control[Tsr] |= tsr::IN_LOOP;
+        if is_resuming && start.mnemonic == Mnemonic::Sploopd {
+            start.mnemonic = Mnemonic::Sploop;
+        }
+        let mut pass = Pass::default();
+        match start.mnemonic {
+            _ if packet.nop_cycles > 0 => {
+                return Err(broken("`sploop` is in parallel with `nop` cycles", address));
+            }
+            Mnemonic::Sploopw if start.condition.is_none() => {
+                return Err(broken("`sploopw` needs a condition", address));
+            }
+            Mnemonic::Sploop if cpu.control.is_being_written(Ilc) => {
+                return Err(broken("ILC must be set four cycles earlier", address));
+            }
+            Mnemonic::Sploop if !count_down(cpu) => pass.end = Some(0),
+            _ => {}
+        }
+        Ok(Self {
+            start,
+            address,
+            body: Body::default(),
+            pass,
+            draining: None,
+            history: 0,
+            is_resuming,
+            is_interrupted: false,
+            awaits_reload: false,
+            reloads_now: false,
+            expects_branch: false,
+            nop_cycles: 0,
+            bundle: Bundle::default(),
+        })
+    }
+
+    pub fn is_resuming(&self) -> bool {
+        self.is_resuming
+    }
+
+    fn epilog_cycles(&self) -> u64 {
+        self.body
+            .cycles()
+            .saturating_sub(self.start.interval.into())
+    }
+
+    /// How long ago the last iteration's first stage ended, once the pass has exited.
+    fn drained_cycles(&self) -> Option<u64> {
+        let end = self.pass.end.filter(|_| self.pass.has_exited)?;
+        Some(self.pass.time - end)
+    }
+
+    /// Whether a packet from program memory joins this cycle.
+    #[inline]
+    pub fn is_fetching(&self) -> bool {
+        self.nop_cycles == 0
+            && match self.drained_cycles() {
+                Some(_) if self.is_interrupted => false,
+                Some(cycles) => cycles >= self.body.fetch_delay.min(self.epilog_cycles()),
+                None if self.pass.is_reloaded => {
+                    self.expects_branch && self.pass.time < self.body.cycles()
+                }
+                None => !self.body.is_complete,
+            }
+    }
+
+    /// What issues in this cycle, given the packet from program memory if it is fetching.
+    #[inline]
+    pub fn compose(&mut self, packet: Option<&Packet>) -> Result<&Bundle, Violation> {
+        self.nop_cycles = packet.map_or(self.nop_cycles.saturating_sub(1), |one| one.nop_cycles);
+        if !self.is_steady() {
+            return self.compose_transient(packet);
+        }
+        if self.body.kernel.is_empty() {
+            self.make_kernel()?;
+        }
+        Ok(&self.body.kernel[usize::from(self.pass.phase)].bundle)
+    }
+
+    #[inline]
+    fn is_steady(&self) -> bool {
+        self.body.is_complete
+            && self.pass.time >= self.body.cycles()
+            && self.pass.end.is_none()
+            && self.draining.is_none()
+    }
+
+    /// Runs through as much of a counted loop's kernel as holds no decision. Tells whether a branch
+    /// has landed.
+    #[inline]
+    pub fn hurry(&mut self, cpu: &mut Cpu) -> bool {
+        if !(self.body.is_plain && self.is_steady() && self.pass.phase == 0) {
+            return false;
+        }
+        let interval = u64::from(self.start.interval);
+        // The last cycles go one by one, to record the loop's condition.
+        let cycles = (u64::from(cpu.control[Ilc]) * interval).saturating_sub(TEST_DELAY + 1);
+        let is_undisturbed = self.pass.time > TEST_DELAY
+            && self.nop_cycles == 0
+            && cpu.is_plain()
+            && cpu.pending_interrupt().is_none()
+            && !cpu.control.is_being_written(Ilc);
+        if cycles == 0 || !is_undisturbed {
+            return false;
+        }
+        let start = cpu.now;
+        cpu.deadline = cpu.deadline.min(start + cycles);
+        let exit = cpu.run(&self.body.kernel, 0);
+        let cycles = cpu.now - start;
+        self.pass.time += cycles;
+        self.pass.phase = (cycles % interval) as u8;
+        cpu.control[Ilc] -= (cycles / interval) as u32;
+        let Exit::Branched(target) = exit else {
+            return false;
+        };
+        cpu.pc = target;
+        true
+    }
+
+    #[inline(never)]
+    fn make_kernel(&mut self) -> Result<(), Violation> {
+        let interval = self.start.interval;
+        for phase in 0..interval {
+            let (mut bundle, pass) = (Bundle::default(), Pass { phase, ..self.pass });
+            self.body
+                .issue(&pass, interval, UnitSet::default(), &mut bundle)?;
+            let link = (phase + 1) % interval;
+            self.body
+                .kernel
+                .push(Packet::of_kernel(bundle, link.into()));
+        }
+        let is_plain = |op: &Op| !op.is_slow && op.control.is_none();
+        self.body.is_plain =
+            self.start.mnemonic != Mnemonic::Sploopw && self.body.ops.iter().all(is_plain);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn compose_transient(&mut self, packet: Option<&Packet>) -> Result<&Bundle, Violation> {
+        let is_loading = !self.body.is_complete;
+        let masked = match packet.and_then(|packet| packet.directive) {
+            Some(Directive::Mask { units, .. }) => units,
+            _ => UnitSet::default(),
+        };
+        let skips_set_up = is_loading && self.is_resuming;
+        let silenced = if skips_set_up { UnitSet(0) } else { masked };
+        self.bundle.clear();
+        for pass in self.draining.iter().chain([&self.pass]) {
+            self.body
+                .issue(pass, self.start.interval, silenced, &mut self.bundle)?;
+        }
+
+        let first = self.body.ops.len();
+        for op in packet.iter().flat_map(|packet| packet.bundle.ops()) {
+            let is_set_up = op.unit().overlaps(masked)
+                || op.unit() == UnitSet(0)
+                || op.form.mnemonic == Mnemonic::Bnop;
+            let runs = match (is_loading, is_set_up) {
+                (false, _) => true,
+                (true, true) => !skips_set_up,
+                (true, false) => {
+                    self.body.ops.push(*op);
+                    self.pass.end != Some(0)
+                }
+            };
+            if runs {
+                self.bundle.push(op)?;
+            }
+        }
+        if is_loading {
+            self.body.rows.push(first..self.body.ops.len());
+            if self.body.rows.len() > MAX_ROWS {
+                return Err(broken("the body is longer than 48 cycles", self.address));
+            }
+        }
+        packet.map_or(Ok(()), |packet| self.obey(packet))?;
+        Ok(&self.bundle)
+    }
+
+    fn obey(&mut self, packet: &Packet) -> Result<(), Violation> {
+        match packet.directive {
+            Some(Directive::Kernel { delay, reloads }) if !self.body.is_complete => {
+                let interval = self.start.interval.into();
+                let (stages, cycles) = delay.split(interval);
+                self.body.fetch_delay = (stages * interval + cycles).into();
+                self.body.reloads_at_once = reloads;
+                self.body.is_complete = true;
+            }
+            Some(Directive::Mask { reloads, .. }) => {
+                self.reloads_now = reloads && self.awaits_reload;
+            }
+            Some(_) => {
+                let rule = "this cannot run while a loop is active";
+                return Err(broken(rule, packet.address));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Moves on, before this cycle's results arrive. Tells whether the loop is still running.
+    #[inline]
+    pub fn end_cycle(&mut self, cpu: &mut Cpu) -> bool {
+        if let Some(test) = self.start.condition {
+            let is_zero = cpu.registers[usize::from(test.register.index())] == 0;
+            self.history = self.history << 1 | u8::from(is_zero == test.if_zero);
+        }
+        let (interval, epilog) = (self.start.interval, self.epilog_cycles());
+        if let Some(pass) = &mut self.draining {
+            pass.tick(interval);
+            self.draining
+                .take_if(|pass| pass.end.is_none_or(|end| pass.time - end >= epilog));
+        }
+        self.pass.tick(interval);
+        if self.pass.phase == 0 && !self.cross_stage_boundary(cpu) {
+            return false;
+        }
+        if self.reloads_now {
+            self.reload(cpu);
+        }
+        let has_drained = self.drained_cycles().is_some_and(|cycles| cycles >= epilog);
+        if has_drained && self.is_interrupted {
+            self.hand_over_to_interrupt(cpu);
+        }
+        !has_drained || self.awaits_reload
+    }
+
+    fn condition_held(&self) -> bool {
+        self.history >> TEST_DELAY & 1 == 1
+    }
+
+    /// Decides whether another iteration starts. `false` ends the loop with no epilog.
+    #[inline]
+    fn cross_stage_boundary(&mut self, cpu: &mut Cpu) -> bool {
+        let Pass { time, .. } = self.pass;
+        let is_while = self.start.mnemonic == Mnemonic::Sploopw;
+        let tests_at_once = self.start.mnemonic == Mnemonic::Sploop || self.pass.is_reloaded;
+        let is_loaded = self.body.is_complete && time >= self.body.cycles();
+        if self.pass.end.is_none() && (tests_at_once || time > TEST_DELAY) {
+            let continues = match is_while {
+                true => self.condition_held(),
+                false => cpu.control[Ilc] != 0,
+            };
+            if !continues {
+                self.pass.end = Some(time);
+            } else if is_loaded && cpu.pending_interrupt().is_some() && self.can_pause(cpu) {
+                (self.pass.end, self.is_interrupted) = (Some(time), true);
+            } else if !is_while {
+                count_down(cpu);
+            }
+        }
+        if self.pass.end.is_none() || !is_loaded {
+            return true;
+        }
+        if is_while && !(self.is_interrupted && self.condition_held()) {
+            return false;
+        }
+        if !std::mem::replace(&mut self.pass.has_exited, true) && !self.is_interrupted {
+            self.awaits_reload = self.condition_held();
+            self.reloads_now = self.awaits_reload && self.body.reloads_at_once;
+        }
+        true
+    }
+
+    /// Whether enough is left of the loop for it to start again after an interrupt.
+    #[cold]
+    fn can_pause(&self, cpu: &Cpu) -> bool {
+        let stages = self.body.cycles().div_ceil(self.start.interval.into());
+        let is_while = self.start.mnemonic == Mnemonic::Sploopw;
+        (is_while || u64::from(cpu.control[Ilc]) >= stages)
+            && self.draining.is_none()
+            && !cpu.is_branching()
+    }
+
+    /// The handler will return to the `sploop`. If the interrupt has gone, that runs straight away.
+    #[cold]
+    fn hand_over_to_interrupt(&self, cpu: &mut Cpu) {
+        cpu.pc = self.address;
+        cpu.ask_for_attention();
+    }
+
+    fn reload(&mut self, cpu: &mut Cpu) {
+        (self.awaits_reload, self.reloads_now) = (false, false);
+        self.expects_branch = true;
+        self.draining = Some(self.pass);
+        cpu.control[Ilc] = cpu.control[Rilc];
+        self.pass = Pass {
+            end: (!count_down(cpu)).then_some(0),
+            is_reloaded: true,
+            ..Pass::default()
+        };
+    }
+
+    /// Tells whether the loop outlives a branch that has landed, as it does its outer loop's.
+    pub fn survives_branch(&mut self) -> bool {
+        self.nop_cycles = 0;
+        std::mem::take(&mut self.expects_branch)
+    }
+
+    /// An interrupted loop leaves its mark in TSR, by which it resumes.
+    pub fn finish(&self, cpu: &mut Cpu) {
+        if !(self.is_interrupted && cpu.pc == self.address) {
+            cpu.control[Tsr] &= !tsr::IN_LOOP;
+        }
+    }
+}
+
+/// Takes an iteration off ILC, if there is one.
+fn count_down(cpu: &mut Cpu) -> bool {
+    let left = cpu.control[Ilc];
+    cpu.control[Ilc] = left.saturating_sub(1);
+    left != 0
+}
