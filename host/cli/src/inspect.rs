@@ -8,7 +8,7 @@ use sidecore_runtime::image::{AddressSpace, Argument, Image, Kernel, Kind};
 /// Show what a compiled binary holds
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A binary from `clocl` or CL_PROGRAM_BINARIES
+    /// A binary from `clocl` or CL_PROGRAM_BINARIES, or any C6000 ELF file
     file: PathBuf,
     /// Write its portable LLVM bitcode to this file
     #[arg(long, value_name = "FILE")]
@@ -18,7 +18,13 @@ pub struct Arguments {
 pub fn show(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let name = arguments.file.display();
     let bytes = fs::read(&arguments.file).with_context(|| format!("cannot read {name}"))?;
-    let image = Image::parse(bytes).with_context(|| name.to_string())?;
+    let listing = crate::sim::listing(&bytes).with_context(|| name.to_string())?;
+    let image = match (Image::parse(bytes), &listing) {
+        (Err(_), Some(listing)) if arguments.bitcode.is_none() => {
+            return Ok(write!(out, "{name}: C6000 ELF file\n{listing}")?);
+        }
+        (image, _) => image.with_context(|| name.to_string())?,
+    };
     if let Some(path) = &arguments.bitcode {
         fs::write(path, image.bitcode())
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -52,7 +58,8 @@ pub fn show(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     manifest
         .kernels()
         .iter()
-        .try_for_each(|kernel| show_kernel(kernel, out))
+        .try_for_each(|kernel| show_kernel(kernel, out))?;
+    Ok(write!(out, "{}", listing.unwrap_or_default())?)
 }
 
 fn show_kernel(kernel: &Kernel, out: &mut impl Write) -> Result<()> {

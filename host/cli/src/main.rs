@@ -4,6 +4,7 @@ mod info;
 mod inspect;
 mod run;
 mod serve;
+mod sim;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -21,6 +22,7 @@ enum Command {
     Info,
     Run(run::Arguments),
     Inspect(inspect::Arguments),
+    Sim(sim::Arguments),
     #[command(name = sidecore_device::SERVE, hide = true)]
     Serve(serve::Arguments),
 }
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
         Command::Info => info::show(out),
         Command::Run(arguments) => run::run(&arguments, out),
         Command::Inspect(arguments) => inspect::show(&arguments, out),
+        Command::Sim(arguments) => sim::run(&arguments, out),
         Command::Serve(arguments) => serve::serve(&arguments),
     };
     match outcome {
