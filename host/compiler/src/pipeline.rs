@@ -39,7 +39,7 @@ const OPTIMISING: Passes = Passes {
         loop-mssa(licm, simple-loop-unswitch<nontrivial>), simplifycfg,
         instcombine<no-verify-fixpoint>, loop(loop-rotate, indvars, loop-deletion),
         loop-vectorize, instcombine<no-verify-fixpoint>, simplifycfg,
-        slp-vectorizer, vector-combine, loop-unroll<O2>, early-cse,
+        slp-vectorizer, vector-combine, loop-unroll<O2;no-partial;no-runtime>, early-cse,
         instcombine<no-verify-fixpoint>, loop-mssa(licm), simplifycfg)",
 };
 
