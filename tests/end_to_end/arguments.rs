@@ -269,3 +269,40 @@ fn one_buffer_may_be_passed_twice(cl: &Session) -> Verdict {
     same(&cl.read::<u32>(&out)?, [1; 255]);
     Ok(())
 }
+
+#[apply(on_each_device)]
+fn an_item_reads_what_it_wrote_through_another_argument(cl: &Session) -> Verdict {
+    let mut kernel = cl.kernel(
+        "kernel void k(global uint *to, global const uint *from) {
+            size_t i = get_global_id(0);
+            to[2 * i] = from[2 * i + 1] + 5;
+            to[2 * i + 1] = from[2 * i] + 1;
+        }",
+    )?;
+    let same_buffer = cl.zeros::<u32>(1024)?;
+    cl.run(&mut kernel, 512, &[&same_buffer, &same_buffer])?;
+    same(&cl.read::<u32>(&same_buffer)?, [5, 6].repeat(512));
+    Ok(())
+}
+
+#[apply(on_each_device)]
+fn vectors_in_structures_are_aligned_in_every_kind_of_memory(cl: &Session) -> Verdict {
+    let mut kernel = cl.kernel(
+        "typedef struct { uint before; uint4 vector; uint after; } Record;
+        constant Record table[] = {{1, (uint4)(2, 3, 4, 5), 6}, {7, (uint4)(8, 9, 10, 11), 12}};
+        __attribute__((noinline)) uint last(Record record, uint lane) {
+            record.vector[lane] = 0;
+            return record.after + record.vector.w;
+        }
+        kernel void k(global Record *out, uint one) {
+            Record own[] = {table[one - 1], table[one]};
+            own[one].after = last(table[one], one);
+            out[one] = own[one];
+        }",
+    )?;
+    let out = cl.zeros::<u32>(24)?;
+    cl.run(&mut kernel, 1, &[&out, &1_u32])?;
+    let words = cl.read::<u32>(&out)?;
+    assert_eq!((words[12], &words[16..21]), (7, &[8, 9, 10, 11, 23][..]));
+    Ok(())
+}

@@ -152,3 +152,33 @@ fn double_functions_are_within_their_bounds(cl: &Session) -> Verdict {
     check_functions::<f64>(cl, 1)?;
     check_functions::<f64>(cl, 2)
 }
+
+#[apply(on_each_device)]
+fn the_ends_of_the_range_give_exact_results(cl: &Session) -> Verdict {
+    let least = f64::from(f32::from_bits(1));
+    let cases = [
+        ("exp2((float)x)", -149.0, least),
+        ("log2((float)x)", least, -149.0),
+        ("pow(-2.0f, (float)x)", -147.0, -4.0 * least),
+        ("ldexp((float)x, -1)", 3.0 * least, 2.0 * least),
+        ("fmod(1.0f, (float)x)", 3.0 * least, 2.0 * least),
+        ("ldexp(x, -2097)", f64::MAX, f64::from_bits(2)),
+        ("pow(x, -1e190)", 3.3, 0.0),
+        ("cosh(x)", 1e300, f64::INFINITY),
+        ("sinpi(x)", -1.0, -0.0),
+        ("cospi((float)x)", 0.5, 0.0),
+        ("tanpi(x)", 3.0, -0.0),
+        ("tgamma(x)", -0.0, f64::NEG_INFINITY),
+        ("tgamma(x)", -300.5, -0.0),
+    ];
+    for (expression, x, expected) in cases {
+        let source =
+            format!("kernel void k(global double *out, double x) {{ *out = {expression}; }}");
+        let result: f64 = cl.result(&mut cl.kernel(source)?, &[&x])?;
+        assert!(
+            result.to_bits() == f64::to_bits(expected),
+            "{expression} for x = {x:e} gave {result:e}"
+        );
+    }
+    Ok(())
+}
