@@ -1,13 +1,13 @@
-# Other people's test suites.
+# Other people's test suites. Other fragments may add theirs to `test-full`.
 
 PIGLIT := $(DOWNLOADS)/piglit
 # $(call piglit,DEVICE,FLAGS)
 piglit = $(ON_STAGE) SIDECORE_DEVICE=$(1) /usr/bin/python3 tests/piglit/run.py \
 	"$(PIGLIT)" target/piglit/$(1) --only '$(ONLY)' $(2)
 
-.PHONY: piglit-files piglit-cpu piglit-qemu clpeak
+.PHONY: test-full piglit-files piglit-cpu piglit-qemu clpeak
 
-test-full:: piglit-cpu piglit-qemu clpeak
+test-full:: test piglit-cpu piglit-qemu clpeak ## Run the tests, then the slow outside suites
 
 piglit-files: test-packages
 	@scripts/install-packages libegl1 libwaffle-1-0

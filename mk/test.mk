@@ -1,13 +1,11 @@
-# The project's own tests. Other fragments add the outside suites to `test-full`.
+# The project's own tests.
 
 TEST_PACKAGES := clinfo pocl-opencl-icd python3-pyopencl qemu-system-arm
 
-.PHONY: test-packages test test-full
+.PHONY: test-packages test
 
 test-packages: client-packages
 	@scripts/install-packages $(TEST_PACKAGES)
 
 test: stage examples test-packages ## Run the project's own tests; ONLY=TEXT picks some by name
 	cargo test --release --workspace --no-fail-fast -- $(ONLY)
-
-test-full:: test ## Run those, then the slow outside suites
