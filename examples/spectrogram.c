@@ -144,8 +144,8 @@ static void offload(const char *kernel_path)
     run(queue, program, "transform", FRAMES * BINS, (cl_mem[]){output, input, roots, NULL});
     time = lap("transform", time);
 
-    status =
-        clEnqueueReadBuffer(queue, output, CL_TRUE, 0, sizeof magnitudes, magnitudes, 0, NULL, NULL);
+    status = clEnqueueReadBuffer(queue, output, CL_TRUE, 0, sizeof magnitudes, magnitudes, 0, NULL,
+                                 NULL);
     check(status, "reading the result");
     lap("fetch the spectrogram", time);
 

@@ -78,7 +78,6 @@ fn cells(
         what,
     ]: [&str; 8],
 ) {
-    println!(
-        "{name:<18}{sidecore:>10}{pocl:>10}{intel:>10}{over_faster:>11}{over_pocl:>10}  {goal:<19}{what}"
-    );
+    print!("{name:<18}{sidecore:>10}{pocl:>10}{intel:>10}");
+    println!("{over_faster:>11}{over_pocl:>10}  {goal:<19}{what}");
 }

@@ -17,10 +17,8 @@ fn images(cl: &Session) -> Verdict {
     assert_eq!(cl.device.info(CL_DEVICE_MAX_SAMPLERS).value::<u32>()?, 0);
 
     let context = cl.context.raw();
-    let mut format = cl_image_format {
-        image_channel_order: CL_RGBA,
-        image_channel_data_type: CL_FLOAT,
-    };
+    let mut format =
+        cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
     let image = refusal(|status| {
         api().clCreateImage2D(context, 0, &mut format, 4, 4, 0, null_mut(), status)
     });
@@ -45,19 +43,10 @@ fn images(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn shared_virtual_memory(cl: &Session) -> Verdict {
-    assert_eq!(
-        cl.device.info(CL_DEVICE_SVM_CAPABILITIES).value::<u64>()?,
-        0
-    );
-    assert_eq!(
-        api().clSVMAlloc(cl.context.raw(), CL_MEM_READ_WRITE, 64, 0),
-        Some(null_mut())
-    );
+    assert_eq!(cl.device.info(CL_DEVICE_SVM_CAPABILITIES).value::<u64>()?, 0);
+    assert_eq!(api().clSVMAlloc(cl.context.raw(), CL_MEM_READ_WRITE, 64, 0), Some(null_mut()));
     let kernel = cl.kernel(ANSWER)?;
-    assert_eq!(
-        api().clSetKernelArgSVMPointer(kernel.raw(), 0, null()),
-        Some(CL_INVALID_OPERATION)
-    );
+    assert_eq!(api().clSetKernelArgSVMPointer(kernel.raw(), 0, null()), Some(CL_INVALID_OPERATION));
     Ok(())
 }
 
@@ -88,17 +77,9 @@ fn spir_v(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn device_side_enqueue(cl: &Session) -> Verdict {
-    assert_eq!(
-        cl.device
-            .info(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES)
-            .value::<u64>()?,
-        0
-    );
+    assert_eq!(cl.device.info(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES).value::<u64>()?, 0);
     let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    fails(
-        cl.context.queue(&cl.device, on_device),
-        CL_INVALID_QUEUE_PROPERTIES,
-    );
+    fails(cl.context.queue(&cl.device, on_device), CL_INVALID_QUEUE_PROPERTIES);
     let status =
         api().clSetDefaultDeviceCommandQueue(cl.context.raw(), cl.device.raw(), cl.queue.raw());
     assert_eq!(status, Some(CL_INVALID_OPERATION));
@@ -115,11 +96,7 @@ fn their_macros_are_undefined(cl: &Session) -> Verdict {
         .to_owned()
         + ANSWER;
     for language in ["-cl-std=CL1.2", "-cl-std=CL3.0"] {
-        assert_eq!(
-            answer_of(cl, &cl.build(&source, language)?)?,
-            42,
-            "{language}"
-        );
+        assert_eq!(answer_of(cl, &cl.build(&source, language)?)?, 42, "{language}");
     }
     Ok(())
 }

@@ -20,10 +20,7 @@ fn every_scalar_and_vector_arrives_after_a_char(cl: &Session) -> Verdict {
         (&["char", "uchar"], check::<1>),
         (&["short", "uchar2"], check::<2>),
         (&["int", "float", "char4", "ushort2"], check::<4>),
-        (
-            &["long", "double", "float2", "short4", "uchar8"],
-            check::<8>,
-        ),
+        (&["long", "double", "float2", "short4", "uchar8"], check::<8>),
         (&["float4", "ulong2", "char16"], check::<16>),
         (&["int8", "double4", "short16"], check::<32>),
         (&["float16", "long8"], check::<64>),
@@ -36,16 +33,10 @@ fn every_scalar_and_vector_arrives_after_a_char(cl: &Session) -> Verdict {
             }}\n"
         )
     };
-    let source: String = types
-        .iter()
-        .flat_map(|(names, _)| *names)
-        .map(define)
-        .collect();
+    let source: String = types.iter().flat_map(|(names, _)| *names).map(define).collect();
     let program = cl.build(source, "")?;
     for (names, check) in types {
-        names
-            .iter()
-            .try_for_each(|name| check(cl, &program, name))?;
+        names.iter().try_for_each(|name| check(cl, &program, name))?;
     }
     Ok(())
 }
@@ -58,10 +49,7 @@ fn three_component_vectors_take_the_room_of_four(cl: &Session) -> Verdict {
         }",
     )?;
     let arguments: [&dyn Argument; 3] = [&[1, 2, 3, -1], &[0_u8, 0, 40, 9], &[0.0, 0.0, 2.0, 9.0]];
-    assert_eq!(
-        cl.result::<[i32; 4]>(&mut kernel, &arguments)?,
-        [1, 2, 3, 42]
-    );
+    assert_eq!(cl.result::<[i32; 4]>(&mut kernel, &arguments)?, [1, 2, 3, 42]);
     fails(kernel.set(1, &[1_i32, 2, 3]), CL_INVALID_ARG_SIZE);
     fails(kernel.set(2, &[1_u8, 2, 3]), CL_INVALID_ARG_SIZE);
     Ok(())
@@ -100,20 +88,10 @@ fn structs_are_laid_out_as_on_the_host(cl: &Session) -> Verdict {
         }",
     )?;
     assert_eq!(kernel.info(CL_KERNEL_NUM_ARGS).value::<u32>()?, 7);
-    let padded = Padded {
-        small: -2,
-        padding: [0xff; 7],
-        large: 1 << 40,
-    };
+    let padded = Padded { small: -2, padding: [0xff; 7], large: 1 << 40 };
     let nested: [i32; 12] = std::array::from_fn(|word| word as i32);
-    let arguments: [&dyn Argument; 6] = [
-        &-1_i16,
-        &padded,
-        &-3_i8,
-        &nested,
-        &[9_u8, 0, 1, 0, 0],
-        &0x0700_u32,
-    ];
+    let arguments: [&dyn Argument; 6] =
+        [&-1_i16, &padded, &-3_i8, &nested, &[9_u8, 0, 1, 0, 0], &0x0700_u32];
     assert_eq!(
         cl.result::<[i64; 8]>(&mut kernel, &arguments)?,
         [-1, -2, 1 << 40, -3, 5, 11, 256, 7]
@@ -132,10 +110,7 @@ fn each_work_item_has_its_own_copy_of_a_struct(cl: &Session) -> Verdict {
             out[id] = block.words[0] + block.words[1] + block.words[2] + block.words[3];
         }",
     )?;
-    same(
-        &cl.results::<u32, 1>(&mut kernel, Range::in_groups(64, 16), &[&[1, 2, 3, 4]])?,
-        10..74,
-    );
+    same(&cl.results::<u32, 1>(&mut kernel, Range::in_groups(64, 16), &[&[1, 2, 3, 4]])?, 10..74);
     Ok(())
 }
 
@@ -144,17 +119,11 @@ fn arguments_may_fill_the_least_limit_allowed(cl: &Session) -> Verdict {
     // With the 4-byte pointer they make 1,024 bytes.
     let values = noise(255);
     let parameters: String = (0..values.len()).map(|n| format!(", uint a{n}")).collect();
-    let stores: String = (0..values.len())
-        .map(|n| format!("out[{n}] = a{n};"))
-        .collect();
-    let mut kernel = cl.kernel(format!(
-        "kernel void k(global uint *out{parameters}) {{ {stores} }}"
-    ))?;
+    let stores: String = (0..values.len()).map(|n| format!("out[{n}] = a{n};")).collect();
+    let mut kernel =
+        cl.kernel(format!("kernel void k(global uint *out{parameters}) {{ {stores} }}"))?;
     let arguments: Vec<&dyn Argument> = values.iter().map(|value| value as _).collect();
-    same(
-        &cl.result::<[u32; 255]>(&mut kernel, &arguments)?,
-        values.clone(),
-    );
+    same(&cl.result::<[u32; 255]>(&mut kernel, &arguments)?, values.clone());
     Ok(())
 }
 
@@ -184,14 +153,8 @@ fn a_missing_buffer_is_a_null_pointer(cl: &Session) -> Verdict {
         }",
     )?;
     let five = cl.context.buffer_from(&[5])?;
-    assert_eq!(
-        cl.result::<[i32; 2]>(&mut kernel, &[&NoBuffer, &five])?,
-        [-1, 5]
-    );
-    assert_eq!(
-        cl.result::<[i32; 2]>(&mut kernel, &[&five, &0_usize])?,
-        [5, -1]
-    );
+    assert_eq!(cl.result::<[i32; 2]>(&mut kernel, &[&NoBuffer, &five])?, [-1, 5]);
+    assert_eq!(cl.result::<[i32; 2]>(&mut kernel, &[&five, &0_usize])?, [5, -1]);
     Ok(())
 }
 
@@ -222,10 +185,7 @@ fn local_arguments_are_aligned_and_apart(cl: &Session) -> Verdict {
             *out = (uint4)(odd[0] + odd[2], copy.s0 + copy.sf, own[0] + own[4], address % 128);
         }",
     )?;
-    assert_eq!(
-        cl.result::<[u32; 4]>(&mut kernel, &[&Local(3), &Local(128)])?,
-        [2, 4, 6, 0]
-    );
+    assert_eq!(cl.result::<[u32; 4]>(&mut kernel, &[&Local(3), &Local(128)])?, [2, 4, 6, 0]);
     Ok(())
 }
 
@@ -239,16 +199,10 @@ fn all_of_local_memory_is_usable_and_no_more(cl: &Session) -> Verdict {
     )?;
     let size = cl.device.info(CL_DEVICE_LOCAL_MEM_SIZE).value::<u64>()? as usize;
     let words = size as u32 / 4;
-    assert_eq!(
-        cl.result::<u32>(&mut kernel, &[&Local(size), &words])?,
-        words
-    );
+    assert_eq!(cl.result::<u32>(&mut kernel, &[&Local(size), &words])?, words);
     // The last would be 4 bytes if it were cut to the device's `size_t`.
     for too_much in [size + 4, (1 << 32) + 4] {
-        fails(
-            cl.result::<u32>(&mut kernel, &[&Local(too_much), &1_u32]),
-            CL_OUT_OF_RESOURCES,
-        );
+        fails(cl.result::<u32>(&mut kernel, &[&Local(too_much), &1_u32]), CL_OUT_OF_RESOURCES);
     }
     Ok(())
 }

@@ -41,14 +41,8 @@ fn every_operation_holds_across_cores(cl: &Session) -> Verdict {
         (0, |cell, _| cell + 3),
     ];
     let values = noise(ITEMS as usize);
-    let cells = cl
-        .context
-        .buffer_from(&operations.map(|(start, _)| start))?;
-    cl.run(
-        &mut kernel,
-        RANGE,
-        &[&cells, &cl.context.buffer_from(&values)?],
-    )?;
+    let cells = cl.context.buffer_from(&operations.map(|(start, _)| start))?;
+    cl.run(&mut kernel, RANGE, &[&cells, &cl.context.buffer_from(&values)?])?;
     same(
         &cl.read(&cells)?,
         operations.map(|(start, step)| values.iter().copied().fold(start, step)),
@@ -63,19 +57,18 @@ fn every_old_value_is_returned_exactly_once(cl: &Session) -> Verdict {
         ("", "atom_add(cell, 1u)"),
         (
             "-cl-std=CL3.0",
-            "atomic_fetch_add_explicit((global atomic_uint *)cell, 1, memory_order_relaxed, memory_scope_work_group)",
+            "atomic_fetch_add_explicit((global atomic_uint *)cell, 1,
+                memory_order_relaxed, memory_scope_work_group)",
         ),
         ("", "atomic_xchg(cell, (uint)get_global_id(0) + 1)"),
     ] {
         let source = format!(
-            "kernel void k(global uint *out, global uint *cell) {{ out[get_global_id(0)] = {old_value}; }}"
+            "kernel void k(global uint *out, global uint *cell) {{
+                out[get_global_id(0)] = {old_value};
+            }}"
         );
         // The narrowest scope promises nothing between groups.
-        let range = if options.is_empty() {
-            RANGE
-        } else {
-            Range::in_groups(64, 64)
-        };
+        let range = if options.is_empty() { RANGE } else { Range::in_groups(64, 64) };
         let cell = cl.zeros::<u32>(1)?;
         let mut values =
             cl.results::<u32, 1>(&mut cl.kernel_with(source, options)?, range, &[&cell])?;
@@ -100,11 +93,7 @@ fn a_histogram_gathers_in_local_memory_first(cl: &Session) -> Verdict {
         }",
     )?;
     let (values, totals) = (noise(ITEMS as usize), cl.zeros::<u32>(16)?);
-    cl.run(
-        &mut kernel,
-        RANGE,
-        &[&totals, &cl.context.buffer_from(&values)?],
-    )?;
+    cl.run(&mut kernel, RANGE, &[&totals, &cl.context.buffer_from(&values)?])?;
     let count = |bin| values.iter().filter(|&value| value % 16 == bin).count() as u32;
     same(&cl.read(&totals)?, (0..16).map(count));
     Ok(())

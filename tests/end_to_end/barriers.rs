@@ -74,12 +74,7 @@ fn check(cl: &Session, functions: &str, body: &str, expected: impl Fn(Item) -> u
 
 #[apply(on_each_device)]
 fn in_a_row(cl: &Session) -> Verdict {
-    check(
-        cl,
-        "",
-        "sync(); sync(); x = pass(pass(x)); sync();",
-        |item| item.passed(2),
-    )
+    check(cl, "", "sync(); sync(); x = pass(pass(x)); sync();", |item| item.passed(2))
 }
 
 #[apply(on_each_device)]
@@ -95,7 +90,12 @@ fn in_loops_of_every_kind(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn in_nested_loops(cl: &Session) -> Verdict {
-    let body = "for (uint i = 0; i < n; i++) { for (uint j = 0; j < i; j++) x = pass(x); sync(); x += 100; }";
+    let body = "
+        for (uint i = 0; i < n; i++) {
+            for (uint j = 0; j < i; j++) x = pass(x);
+            sync();
+            x += 100;
+        }";
     check(cl, "", body, |item| item.passed(10) + 500)
 }
 
@@ -108,9 +108,7 @@ fn in_a_loop_with_break_and_continue(cl: &Session) -> Verdict {
             if (i % 2) continue;
             x = pass(x);
         }";
-    check(cl, "", body, |item| {
-        item.passed(item.group + 1 + item.group.div_ceil(2))
-    })
+    check(cl, "", body, |item| item.passed(item.group + 1 + item.group.div_ceil(2)))
 }
 
 #[apply(on_each_device)]
@@ -119,18 +117,25 @@ fn in_branches(cl: &Session) -> Verdict {
         if (group % 2) x = pass(x); else x = pass(pass(x)) + 100;
         if (n > 9) x = pass(x) + 1000;
         x = pass(x);";
-    check(cl, "", body, |item| {
-        if item.group % 2 == 1 {
-            item.passed(2)
-        } else {
-            item.passed(3) + 100
-        }
-    })
+    check(
+        cl,
+        "",
+        body,
+        |item| {
+            if item.group % 2 == 1 { item.passed(2) } else { item.passed(3) + 100 }
+        },
+    )
 }
 
 #[apply(on_each_device)]
 fn in_a_switch_that_falls_through(cl: &Session) -> Verdict {
-    let body = "switch (group) { case 3: x = pass(x); case 2: x = pass(x); case 1: x = pass(x); break; default: x += 100; }";
+    let body = "
+        switch (group) {
+            case 3: x = pass(x);
+            case 2: x = pass(x);
+            case 1: x = pass(x); break;
+            default: x += 100;
+        }";
     check(cl, "", body, |item| match item.group {
         1..=3 => item.passed(item.group),
         _ => item.gid() + 100,
@@ -171,12 +176,9 @@ fn in_called_functions(cl: &Session) -> Verdict {
             repeat(room, &x, times);
             return x;
         }";
-    check(
-        cl,
-        functions,
-        "x = twice(room, x, group); repeat(room, &x, n);",
-        |item| item.passed(2 * item.group + 5),
-    )
+    check(cl, functions, "x = twice(room, x, group); repeat(room, &x, n);", |item| {
+        item.passed(2 * item.group + 5)
+    })
 }
 
 #[apply(on_each_device)]
@@ -253,9 +255,7 @@ fn a_load_is_not_repeated_after_a_barrier(cl: &Session) -> Verdict {
         out[gid] = 0;
         barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
         x += 1000 * first;";
-    check(cl, "", body, |item| {
-        item.passed(1) + 1 + 1000 * (item.first + 1)
-    })
+    check(cl, "", body, |item| item.passed(1) + 1 + 1000 * (item.first + 1))
 }
 
 #[apply(on_each_device)]
@@ -284,14 +284,9 @@ fn large_private_arrays_fit_the_largest_group_offered(cl: &Session) -> Verdict {
             out[get_global_id(0)] = own[at];
         }",
     )?;
-    let largest: usize = kernel
-        .group_info(&cl.device, CL_KERNEL_WORK_GROUP_SIZE)
-        .value()?;
-    let results = cl.results::<u32, 1>(
-        &mut kernel,
-        Range::in_groups(2 * largest, largest),
-        &[&2047_u32],
-    )?;
+    let largest: usize = kernel.group_info(&cl.device, CL_KERNEL_WORK_GROUP_SIZE).value()?;
+    let results =
+        cl.results::<u32, 1>(&mut kernel, Range::in_groups(2 * largest, largest), &[&2047_u32])?;
     same(&results, (2047..).take(2 * largest));
     Ok(())
 }
@@ -320,10 +315,8 @@ fn a_tree_reduction_finds_the_exact_extremes(cl: &Session) -> Verdict {
         }",
     )?;
     for length in [4096, 1, 257] {
-        let mut values: Vec<f32> = noise(length)
-            .into_iter()
-            .map(|word| word as i32 as f32)
-            .collect();
+        let mut values: Vec<f32> =
+            noise(length).into_iter().map(|word| word as i32 as f32).collect();
         let input = cl.context.buffer_from(&values)?;
         let results = cl.results::<[f32; 2], 1>(
             &mut kernel,
@@ -331,11 +324,7 @@ fn a_tree_reduction_finds_the_exact_extremes(cl: &Session) -> Verdict {
             &[&input, &(length as u32)],
         )?;
         values.sort_by(f32::total_cmp);
-        assert_eq!(
-            results[0],
-            [values[0], values[length - 1]],
-            "{length} values"
-        );
+        assert_eq!(results[0], [values[0], values[length - 1]], "{length} values");
     }
     Ok(())
 }

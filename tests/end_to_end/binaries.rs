@@ -50,9 +50,7 @@ fn check_refused(cl: &Session, binary: &[u8]) {
 fn a_binary_is_a_mixed_elf_that_runs_again(cl: &Session) -> Verdict {
     let binary = mirror_binary(cl)?;
     fs::write("mirror.out", &binary)?;
-    let sections = Command::new("readelf")
-        .args(["--section-headers", "mirror.out"])
-        .run();
+    let sections = Command::new("readelf").args(["--section-headers", "mirror.out"]).run();
     holds(&sections, ".llvmir");
     holds(&sections, ".text");
 
@@ -93,12 +91,7 @@ fn clocl_writes_a_binary_that_runs(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn bitcode_and_spir_are_binaries(cl: &Session) -> Verdict {
     for optimisation in ["-O0", "-O2"] {
-        let bitcode = clang(&[
-            "-target",
-            "spir-unknown-unknown",
-            "-cl-std=CL1.2",
-            optimisation,
-        ])?;
+        let bitcode = clang(&["-target", "spir-unknown-unknown", "-cl-std=CL1.2", optimisation])?;
         check_mirror(cl, &bitcode, "")?;
         let program = check_mirror(cl, &bitcode, "-x spir -spir-std=1.2")?;
         check_mirror(cl, &program.binaries()?[0], "")?;
@@ -108,14 +101,8 @@ fn bitcode_and_spir_are_binaries(cl: &Session) -> Verdict {
 
 #[apply(application)]
 fn runs_a_binary_with_no_compiler(cl: &Session) -> Verdict {
-    assert_eq!(
-        cl.device.info(CL_DEVICE_PROFILE).text()?,
-        "EMBEDDED_PROFILE"
-    );
-    assert_eq!(
-        Platform::first()?.info(CL_PLATFORM_PROFILE).text()?,
-        "EMBEDDED_PROFILE"
-    );
+    assert_eq!(cl.device.info(CL_DEVICE_PROFILE).text()?, "EMBEDDED_PROFILE");
+    assert_eq!(Platform::first()?.info(CL_PLATFORM_PROFILE).text()?, "EMBEDDED_PROFILE");
     assert!(!cl.device.info(CL_DEVICE_COMPILER_AVAILABLE).flag()?);
     assert!(!cl.device.info(CL_DEVICE_LINKER_AVAILABLE).flag()?);
     check_mirror(cl, &fs::read("mirror.out")?, "")?;
@@ -148,9 +135,7 @@ fn a_binary_cut_anywhere_is_refused(cl: &Session) -> Verdict {
     for length in (1..binary.len()).step_by(7).chain([binary.len() - 1]) {
         check_refused(cl, &binary[..length]);
     }
-    let (program, statuses) = cl
-        .context
-        .program_from_binaries(&[(&cl.device, &binary[..0])]);
+    let (program, statuses) = cl.context.program_from_binaries(&[(&cl.device, &binary[..0])]);
     fails(program, CL_INVALID_VALUE);
     assert_eq!(statuses, [CL_INVALID_VALUE]);
     check_mirror(cl, &binary, "").map(drop)
@@ -163,10 +148,7 @@ fn foreign_files_are_refused(cl: &Session) -> Verdict {
     check_refused(cl, &random);
     check_refused(cl, &[b"\x7fELF\x01\x01\x01", &random[..]].concat());
     check_refused(cl, &fs::read("/bin/sh")?);
-    check_refused(
-        cl,
-        &fs::read(stage().join("share/sidecore/firmware/cortex-m.elf"))?,
-    );
+    check_refused(cl, &fs::read(stage().join("share/sidecore/firmware/cortex-m.elf"))?);
     Ok(())
 }
 
@@ -176,10 +158,7 @@ fn cut_or_foreign_bitcode_is_refused_by_the_build_at_the_latest(cl: &Session) ->
     let wide = clang(&["-target", "spir64-unknown-unknown"])?;
     let native = clang(&["-target", "x86_64-linux-gnu"])?;
     for bitcode in [&whole[..whole.len() / 2], &whole[..4], &wide, &native] {
-        fails(
-            from_binary(cl, bitcode).and_then(|program| program.build("")),
-            CL_INVALID_BINARY,
-        );
+        fails(from_binary(cl, bitcode).and_then(|program| program.build("")), CL_INVALID_BINARY);
     }
     Ok(())
 }

@@ -6,34 +6,21 @@ use support::*;
 
 /// The origin, in bytes, of the first sub-buffer that does not start with its parent.
 fn alignment(cl: &Session) -> Result<usize> {
-    Ok(cl
-        .device
-        .info(CL_DEVICE_MEM_BASE_ADDR_ALIGN)
-        .value::<u32>()? as usize
-        / 8)
+    Ok(cl.device.info(CL_DEVICE_MEM_BASE_ADDR_ALIGN).value::<u32>()? as usize / 8)
 }
 
 fn largest_buffer(cl: &Session) -> Result<usize> {
-    Ok(cl
-        .device
-        .info(CL_DEVICE_MAX_MEM_ALLOC_SIZE)
-        .value::<u64>()? as usize)
+    Ok(cl.device.info(CL_DEVICE_MAX_MEM_ALLOC_SIZE).value::<u64>()? as usize)
 }
 
 #[apply(on_each_device)]
 fn a_buffer_describes_itself(cl: &Session) -> Verdict {
     let flags = CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR;
     let buffer = cl.context.buffer(flags, 1000)?;
-    assert_eq!(
-        buffer.info(CL_MEM_TYPE).value::<u32>()?,
-        CL_MEM_OBJECT_BUFFER
-    );
+    assert_eq!(buffer.info(CL_MEM_TYPE).value::<u32>()?, CL_MEM_OBJECT_BUFFER);
     assert_eq!(buffer.info(CL_MEM_FLAGS).value::<u64>()?, flags);
     assert_eq!(buffer.info(CL_MEM_SIZE).value::<usize>()?, 1000);
-    assert_eq!(
-        buffer.info(CL_MEM_CONTEXT).value::<usize>()?,
-        cl.context.id()
-    );
+    assert_eq!(buffer.info(CL_MEM_CONTEXT).value::<usize>()?, cl.context.id());
     assert_eq!(buffer.info(CL_MEM_REFERENCE_COUNT).value::<u32>()?, 1);
     assert_eq!(buffer.info(CL_MEM_PROPERTIES).size()?, 0);
     for name in [CL_MEM_HOST_PTR, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET] {
@@ -56,18 +43,9 @@ fn wrong_sizes_flags_and_pointers_are_refused(cl: &Session) -> Verdict {
     ] {
         fails(cl.context.buffer_over(flags, memory), CL_INVALID_VALUE);
     }
-    fails(
-        cl.context.buffer(CL_MEM_USE_HOST_PTR, 4),
-        CL_INVALID_HOST_PTR,
-    );
-    fails(
-        cl.context.buffer(CL_MEM_COPY_HOST_PTR, 4),
-        CL_INVALID_HOST_PTR,
-    );
-    fails(
-        cl.context.buffer_over(CL_MEM_READ_WRITE, memory),
-        CL_INVALID_HOST_PTR,
-    );
+    fails(cl.context.buffer(CL_MEM_USE_HOST_PTR, 4), CL_INVALID_HOST_PTR);
+    fails(cl.context.buffer(CL_MEM_COPY_HOST_PTR, 4), CL_INVALID_HOST_PTR);
+    fails(cl.context.buffer_over(CL_MEM_READ_WRITE, memory), CL_INVALID_HOST_PTR);
     Ok(())
 }
 
@@ -77,10 +55,7 @@ fn buffers_are_aligned_for_the_widest_type(cl: &Session) -> Verdict {
         cl.kernel("kernel void k(global uint *out, global char *p) { *out = (size_t)p; }")?;
     let odd_sizes = [1, 3, 130].map(|size| cl.context.buffer(0, size));
     for buffer in odd_sizes {
-        assert_eq!(
-            cl.result::<u32>(&mut kernel, &[&buffer?])? as usize % alignment(cl)?,
-            0
-        );
+        assert_eq!(cl.result::<u32>(&mut kernel, &[&buffer?])? as usize % alignment(cl)?, 0);
     }
     Ok(())
 }
@@ -88,15 +63,10 @@ fn buffers_are_aligned_for_the_widest_type(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn a_copied_host_pointer_is_not_used_again(cl: &Session) -> Verdict {
     let memory = HostMemory::new(&[1, 2]);
-    let buffer = cl
-        .context
-        .buffer_over(CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR, memory)?;
+    let buffer = cl.context.buffer_over(CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR, memory)?;
     memory.store(&[8, 9]);
     cl.run(&mut cl.kernel(INCREMENT)?, 2, &[&buffer])?;
-    assert_eq!(
-        (cl.read::<u32>(&buffer)?, memory.load()),
-        (vec![2, 3], vec![8, 9])
-    );
+    assert_eq!((cl.read::<u32>(&buffer)?, memory.load()), (vec![2, 3], vec![8, 9]));
     Ok(())
 }
 
@@ -107,16 +77,10 @@ fn wrapped_host_memory_is_what_a_map_returns(cl: &Session) -> Verdict {
         let whole = HostMemory::new(&ascending(200));
         let memory = whole.slice(skipped..skipped + 100);
         let buffer = cl.context.buffer_over(CL_MEM_USE_HOST_PTR, memory)?;
-        assert_eq!(
-            buffer.info(CL_MEM_HOST_PTR).value::<usize>()?,
-            memory.address()
-        );
+        assert_eq!(buffer.info(CL_MEM_HOST_PTR).value::<usize>()?, memory.address());
         cl.run(&mut increment, 100, &[&buffer])?;
 
-        let mut mapping = cl
-            .queue
-            .enqueue()
-            .map(&buffer, CL_MAP_READ | CL_MAP_WRITE, 16, 64)?;
+        let mut mapping = cl.queue.enqueue().map(&buffer, CL_MAP_READ | CL_MAP_WRITE, 16, 64)?;
         assert_eq!(mapping.address(), memory.address() + 16);
         same(mapping.words(), (skipped as u32 + 5..).take(16));
         mapping.words()[0] = 1000;
@@ -132,14 +96,8 @@ fn wrapped_host_memory_is_what_a_map_returns(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn a_sub_buffer_of_wrapped_memory_maps_at_its_own_place(cl: &Session) -> Verdict {
     let (origin, memory) = (alignment(cl)?, HostMemory::new(&[0; 4096]));
-    let part = cl
-        .context
-        .buffer_over(CL_MEM_USE_HOST_PTR, memory)?
-        .part(0, origin, 32)?;
-    assert_eq!(
-        part.info(CL_MEM_HOST_PTR).value::<usize>()?,
-        memory.address() + origin
-    );
+    let part = cl.context.buffer_over(CL_MEM_USE_HOST_PTR, memory)?.part(0, origin, 32)?;
+    assert_eq!(part.info(CL_MEM_HOST_PTR).value::<usize>()?, memory.address() + origin);
     cl.run(&mut cl.kernel(INCREMENT)?, 8, &[&part])?;
 
     let mut mapping = cl.queue.enqueue().map(&part, CL_MAP_READ, 4, 8)?;
@@ -154,10 +112,7 @@ fn a_sub_buffer_changes_only_its_range(cl: &Session) -> Verdict {
     let mut expected = noise(origin);
     let parent = cl.context.buffer_from(&expected)?;
     let part = parent.part(0, origin, 12)?;
-    assert_eq!(
-        part.info(CL_MEM_ASSOCIATED_MEMOBJECT).value::<usize>()?,
-        parent.id()
-    );
+    assert_eq!(part.info(CL_MEM_ASSOCIATED_MEMOBJECT).value::<usize>()?, parent.id());
     assert_eq!(part.info(CL_MEM_OFFSET).value::<usize>()?, origin);
 
     cl.queue.enqueue().write(&part, 0, &[10_u32, 20, 30])?;
@@ -172,16 +127,10 @@ fn a_sub_buffer_changes_only_its_range(cl: &Session) -> Verdict {
 fn a_sub_buffer_inherits_and_cannot_widen_its_parents_flags(cl: &Session) -> Verdict {
     let flags = CL_MEM_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
     let parent = cl.context.buffer(flags, 4096)?;
-    assert_eq!(
-        parent.part(0, 0, 4)?.info(CL_MEM_FLAGS).value::<u64>()?,
-        flags
-    );
-    for wider in [
-        CL_MEM_READ_WRITE,
-        CL_MEM_WRITE_ONLY,
-        CL_MEM_HOST_READ_ONLY,
-        CL_MEM_ALLOC_HOST_PTR,
-    ] {
+    assert_eq!(parent.part(0, 0, 4)?.info(CL_MEM_FLAGS).value::<u64>()?, flags);
+    for wider in
+        [CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, CL_MEM_HOST_READ_ONLY, CL_MEM_ALLOC_HOST_PTR]
+    {
         fails(parent.part(wider, 0, 4), CL_INVALID_VALUE);
     }
     Ok(())
@@ -191,17 +140,11 @@ fn a_sub_buffer_inherits_and_cannot_widen_its_parents_flags(cl: &Session) -> Ver
 fn wrong_sub_buffers_are_refused(cl: &Session) -> Verdict {
     let origin = alignment(cl)?;
     let parent = cl.context.buffer(0, 2 * origin)?;
-    fails(
-        parent.part(0, origin / 2, 4),
-        CL_MISALIGNED_SUB_BUFFER_OFFSET,
-    );
+    fails(parent.part(0, origin / 2, 4), CL_MISALIGNED_SUB_BUFFER_OFFSET);
     fails(parent.part(0, origin, origin + 1), CL_INVALID_VALUE);
     fails(parent.part(0, origin, usize::MAX), CL_INVALID_VALUE);
     fails(parent.part(0, origin, 0), CL_INVALID_BUFFER_SIZE);
-    fails(
-        parent.part(0, 0, origin)?.part(0, 0, 4),
-        CL_INVALID_MEM_OBJECT,
-    );
+    fails(parent.part(0, 0, origin)?.part(0, 0, 4), CL_INVALID_MEM_OBJECT);
     Ok(())
 }
 
@@ -241,10 +184,7 @@ fn exhaust(cl: &Session, size: usize) -> Verdict<Vec<Buffer>> {
             return Ok(buffers);
         }
         buffers.extend(used);
-        assert!(
-            buffers.len() <= capacity,
-            "more memory was handed out than exists"
-        );
+        assert!(buffers.len() <= capacity, "more memory was handed out than exists");
     }
 }
 

@@ -10,26 +10,12 @@ const BROKEN: &str = "kernel void answer(global int *out) { *out = 42 }";
 fn an_unbuilt_program_has_no_executable(cl: &Session) -> Verdict {
     let program = cl.context.program(ANSWER)?;
     assert_eq!(program.status(&cl.device)?, CL_BUILD_NONE);
-    assert_eq!(
-        program.binary_type(&cl.device)?,
-        CL_PROGRAM_BINARY_TYPE_NONE
-    );
+    assert_eq!(program.binary_type(&cl.device)?, CL_PROGRAM_BINARY_TYPE_NONE);
     assert_eq!(program.log(&cl.device)?, "");
-    assert_eq!(
-        program
-            .build_info(&cl.device, CL_PROGRAM_BUILD_OPTIONS)
-            .text()?,
-        ""
-    );
+    assert_eq!(program.build_info(&cl.device, CL_PROGRAM_BUILD_OPTIONS).text()?, "");
     assert_eq!(program.info(CL_PROGRAM_BINARY_SIZES).list::<usize>()?, [0]);
-    fails(
-        program.info(CL_PROGRAM_NUM_KERNELS).size(),
-        CL_INVALID_PROGRAM_EXECUTABLE,
-    );
-    fails(
-        program.info(CL_PROGRAM_KERNEL_NAMES).size(),
-        CL_INVALID_PROGRAM_EXECUTABLE,
-    );
+    fails(program.info(CL_PROGRAM_NUM_KERNELS).size(), CL_INVALID_PROGRAM_EXECUTABLE);
+    fails(program.info(CL_PROGRAM_KERNEL_NAMES).size(), CL_INVALID_PROGRAM_EXECUTABLE);
     fails(program.kernel("answer"), CL_INVALID_PROGRAM_EXECUTABLE);
     fails(program.kernels(), CL_INVALID_PROGRAM_EXECUTABLE);
     Ok(())
@@ -39,25 +25,13 @@ fn an_unbuilt_program_has_no_executable(cl: &Session) -> Verdict {
 fn a_built_program_describes_itself(cl: &Session) -> Verdict {
     let program = cl.build(format!("{ANSWER}\nvoid helper(void) {{}}\n{INCREMENT}"), "")?;
     assert_eq!(program.status(&cl.device)?, CL_BUILD_SUCCESS);
-    assert_eq!(
-        program.binary_type(&cl.device)?,
-        CL_PROGRAM_BINARY_TYPE_EXECUTABLE
-    );
-    assert_eq!(
-        program.info(CL_PROGRAM_CONTEXT).value::<usize>()?,
-        cl.context.id()
-    );
+    assert_eq!(program.binary_type(&cl.device)?, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
+    assert_eq!(program.info(CL_PROGRAM_CONTEXT).value::<usize>()?, cl.context.id());
     assert_eq!(program.info(CL_PROGRAM_NUM_DEVICES).value::<u32>()?, 1);
-    assert_eq!(
-        program.info(CL_PROGRAM_DEVICES).list::<usize>()?,
-        [cl.device.id()]
-    );
+    assert_eq!(program.info(CL_PROGRAM_DEVICES).list::<usize>()?, [cl.device.id()]);
     assert_eq!(program.info(CL_PROGRAM_NUM_KERNELS).value::<usize>()?, 2);
     let names = program.info(CL_PROGRAM_KERNEL_NAMES).text()?;
-    assert!(
-        ["answer;increment", "increment;answer"].contains(&&*names),
-        "{names}"
-    );
+    assert!(["answer;increment", "increment;answer"].contains(&&*names), "{names}");
     assert!(!program.info(CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT).flag()?);
     assert!(!program.info(CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT).flag()?);
     let variables = program.build_info(&cl.device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
@@ -121,13 +95,10 @@ fn attached_kernels_prevent_a_rebuild(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn a_build_calls_back_once_when_it_is_over(cl: &Session) -> Verdict {
     let calls = Tally::default();
-    for (index, (source, status)) in [
-        (ANSWER, CL_BUILD_SUCCESS),
-        (BROKEN, CL_BUILD_ERROR),
-        (ANSWER, CL_BUILD_SUCCESS),
-    ]
-    .into_iter()
-    .enumerate()
+    for (index, (source, status)) in
+        [(ANSWER, CL_BUILD_SUCCESS), (BROKEN, CL_BUILD_ERROR), (ANSWER, CL_BUILD_SUCCESS)]
+            .into_iter()
+            .enumerate()
     {
         let program = cl.context.program(source)?;
         let (same_program, device, count) =
@@ -164,9 +135,7 @@ fn watches_a_held_up_build(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn a_build_with_a_callback_goes_on_in_the_background() -> Verdict {
     let hold_up = "while [ ! -e go ] && [ -e stdout ]; do sleep 0.05; done";
-    Installation::with_compiler_prologue(hold_up)?
-        .start(watches_a_held_up_build)
-        .run();
+    Installation::with_compiler_prologue(hold_up)?.start(watches_a_held_up_build).run();
     Ok(())
 }
 
@@ -185,9 +154,7 @@ fn builds_again_after_the_compiler_dies(cl: &Session) -> Verdict {
 #[apply(once)]
 fn a_dying_compiler_fails_only_its_build() -> Verdict {
     let installation = Installation::with_compiler_prologue("[ -e die ] && kill -KILL $$")?;
-    installation
-        .start(builds_again_after_the_compiler_dies)
-        .run();
+    installation.start(builds_again_after_the_compiler_dies).run();
     Ok(())
 }
 
@@ -207,13 +174,8 @@ fn built_in_kernels_are_those_that_the_device_lists(cl: &Session) -> Verdict {
     let names = cl.device.info(CL_DEVICE_BUILT_IN_KERNELS).text()?;
     for name in names.split_terminator(';') {
         let terminated = std::ffi::CString::new(name)?;
-        let program = cl
-            .context
-            .program_from_built_in_kernels(&cl.device, &terminated)?;
-        assert_eq!(
-            program.kernel(name)?.info(CL_KERNEL_FUNCTION_NAME).text()?,
-            name
-        );
+        let program = cl.context.program_from_built_in_kernels(&cl.device, &terminated)?;
+        assert_eq!(program.kernel(name)?.info(CL_KERNEL_FUNCTION_NAME).text()?, name);
     }
     Ok(())
 }

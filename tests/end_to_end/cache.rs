@@ -11,9 +11,7 @@ fn including(header: &str) -> String {
 }
 
 fn cache_files() -> Vec<PathBuf> {
-    let files = Command::new("find")
-        .args(["cache", "-type", "f", "-size", "+0"])
-        .run();
+    let files = Command::new("find").args(["cache", "-type", "f", "-size", "+0"]).run();
     assert_ne!(files, "", "the cache is empty");
     files.lines().map(PathBuf::from).collect()
 }
@@ -33,10 +31,7 @@ fn a_second_process_compiles_nothing() -> Verdict {
         installation.start(builds_and_runs).run();
         assert_eq!(installation.compilations(), 1);
     }
-    installation
-        .start(builds_and_runs)
-        .env("SIDECORE_CACHE_DIR", "another cache")
-        .run();
+    installation.start(builds_and_runs).env("SIDECORE_CACHE_DIR", "another cache").run();
     assert_eq!(installation.compilations(), 2);
     Ok(())
 }
@@ -70,10 +65,7 @@ fn another_compiler_does_not_share_entries() -> Verdict {
 #[apply(on_each_device)]
 fn a_changed_macro_is_seen(cl: &Session) -> Verdict {
     for value in [1, 2, 1] {
-        assert_eq!(
-            answer_of(cl, &cl.build(ANSWER, &format!("-D VALUE={value}"))?)?,
-            value
-        );
+        assert_eq!(answer_of(cl, &cl.build(ANSWER, &format!("-D VALUE={value}"))?)?, value);
     }
     Ok(())
 }
@@ -84,16 +76,10 @@ fn an_edited_header_is_seen_whatever_its_size_and_date(cl: &Session) -> Verdict 
     for value in [1, 2, 1] {
         fs::write("my value.h", format!("#define VALUE {value}\n"))?;
         fs::File::open("my value.h")?.set_modified(std::time::UNIX_EPOCH)?;
-        assert_eq!(
-            answer_of(cl, &cl.build(including("outer.h"), "-I .")?)?,
-            value
-        );
+        assert_eq!(answer_of(cl, &cl.build(including("outer.h"), "-I .")?)?, value);
     }
     fs::remove_file("my value.h")?;
-    fails(
-        cl.context.program(including("outer.h"))?.build("-I ."),
-        CL_BUILD_PROGRAM_FAILURE,
-    );
+    fails(cl.context.program(including("outer.h"))?.build("-I ."), CL_BUILD_PROGRAM_FAILURE);
     Ok(())
 }
 
@@ -103,10 +89,7 @@ fn a_new_header_that_hides_the_old_one_is_seen(cl: &Session) -> Verdict {
     fs::create_dir("second")?;
     for (folder, value) in [("second", 2), ("first", 1)] {
         fs::write(format!("{folder}/v.h"), format!("#define VALUE {value}\n"))?;
-        assert_eq!(
-            answer_of(cl, &cl.build(including("v.h"), "-I first -I second")?)?,
-            value
-        );
+        assert_eq!(answer_of(cl, &cl.build(including("v.h"), "-I first -I second")?)?, value);
     }
     Ok(())
 }
@@ -153,10 +136,7 @@ fn builds_many_tiny_kernels(cl: &Session) -> Verdict {
             |value| format!("kernel void k{value}(global int *out) {{ *out = {value}; }}\n");
         let program = cl.build(values.clone().map(define).collect::<String>(), "")?;
         for value in values {
-            assert_eq!(
-                cl.result::<i32>(&mut program.kernel(&format!("k{value}"))?, &[])?,
-                value
-            );
+            assert_eq!(cl.result::<i32>(&mut program.kernel(&format!("k{value}"))?, &[])?, value);
         }
     }
     Ok(())
@@ -201,9 +181,7 @@ fn a_damaged_entry_is_a_miss() -> Verdict {
 fn a_cache_that_cannot_be_made_is_a_miss() -> Verdict {
     fs::write("a file", "")?;
     for folder in ["a file", "a file/cache"] {
-        start(builds_and_runs)
-            .env("SIDECORE_CACHE_DIR", folder)
-            .run();
+        start(builds_and_runs).env("SIDECORE_CACHE_DIR", folder).run();
     }
     Ok(())
 }
@@ -217,10 +195,7 @@ fn a_read_only_cache_is_a_miss() -> Verdict {
     if nix::unistd::geteuid().is_root() {
         bound_by_permissions.args(["--bounding-set=-dac_override", "--inh-caps=-dac_override"]);
     }
-    bound_by_permissions
-        .arg(application.get_program())
-        .args(application.get_args())
-        .run();
+    bound_by_permissions.arg(application.get_program()).args(application.get_args()).run();
     assert_eq!(fs::read_dir("cache")?.count(), 0);
     Ok(())
 }

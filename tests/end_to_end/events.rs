@@ -19,18 +19,9 @@ fn an_event_names_its_command(cl: &Session) -> Verdict {
     for (event, kind) in [
         (command().launch(&kernel, 1), CL_COMMAND_NDRANGE_KERNEL),
         (command().task(&kernel), CL_COMMAND_TASK),
-        (
-            command().write(&buffer, 0, &[0_u32]),
-            CL_COMMAND_WRITE_BUFFER,
-        ),
-        (
-            command().read(&buffer, 0, &mut [0_u32]),
-            CL_COMMAND_READ_BUFFER,
-        ),
-        (
-            command().copy((&buffer, 0), (&other, 0), 4),
-            CL_COMMAND_COPY_BUFFER,
-        ),
+        (command().write(&buffer, 0, &[0_u32]), CL_COMMAND_WRITE_BUFFER),
+        (command().read(&buffer, 0, &mut [0_u32]), CL_COMMAND_READ_BUFFER),
+        (command().copy((&buffer, 0), (&other, 0), 4), CL_COMMAND_COPY_BUFFER),
         (
             command().write_box((&[0; 4], origin), (&buffer, origin), region),
             CL_COMMAND_WRITE_BUFFER_RECT,
@@ -44,14 +35,8 @@ fn an_event_names_its_command(cl: &Session) -> Verdict {
             CL_COMMAND_COPY_BUFFER_RECT,
         ),
         (command().fill(&buffer, 0_u32, 0, 4), CL_COMMAND_FILL_BUFFER),
-        (
-            command().unmap(command().map(&buffer, CL_MAP_READ, 0, 4)?),
-            CL_COMMAND_UNMAP_MEM_OBJECT,
-        ),
-        (
-            command().migrate(&buffer, 0),
-            CL_COMMAND_MIGRATE_MEM_OBJECTS,
-        ),
+        (command().unmap(command().map(&buffer, CL_MAP_READ, 0, 4)?), CL_COMMAND_UNMAP_MEM_OBJECT),
+        (command().migrate(&buffer, 0), CL_COMMAND_MIGRATE_MEM_OBJECTS),
         (command().marker(), CL_COMMAND_MARKER),
         (command().barrier(), CL_COMMAND_BARRIER),
     ] {
@@ -59,14 +44,8 @@ fn an_event_names_its_command(cl: &Session) -> Verdict {
         event.wait()?;
         assert_eq!(event.status()?, CL_COMPLETE);
         assert_eq!(event.info(CL_EVENT_COMMAND_TYPE).value::<u32>()?, kind);
-        assert_eq!(
-            event.info(CL_EVENT_COMMAND_QUEUE).value::<usize>()?,
-            cl.queue.id()
-        );
-        assert_eq!(
-            event.info(CL_EVENT_CONTEXT).value::<usize>()?,
-            cl.context.id()
-        );
+        assert_eq!(event.info(CL_EVENT_COMMAND_QUEUE).value::<usize>()?, cl.queue.id());
+        assert_eq!(event.info(CL_EVENT_CONTEXT).value::<usize>()?, cl.context.id());
     }
     Ok(())
 }
@@ -87,10 +66,7 @@ fn polling_alone_sees_a_flushed_command_complete(cl: &Session) -> Verdict {
 fn a_user_event_is_set_once(cl: &Session) -> Verdict {
     let event = cl.context.user_event()?;
     assert_eq!(event.status()?, CL_SUBMITTED);
-    assert_eq!(
-        event.info(CL_EVENT_COMMAND_TYPE).value::<u32>()?,
-        CL_COMMAND_USER
-    );
+    assert_eq!(event.info(CL_EVENT_COMMAND_TYPE).value::<u32>()?, CL_COMMAND_USER);
     assert_eq!(event.info(CL_EVENT_COMMAND_QUEUE).value::<usize>()?, 0);
     fails(event.set_status(CL_RUNNING), CL_INVALID_VALUE);
     event.complete()?;
@@ -124,18 +100,13 @@ fn a_failed_event_fails_what_waits_for_it(cl: &Session) -> Verdict {
     let first = cl.queue.after(&[&gate]).task(&kernel)?;
     let second = cl.queue.after(&[&first]).fill(&count, 9_u32, 0, 4)?;
     let (report, reports) = mpsc::channel();
-    second.on(CL_COMPLETE, move |status| {
-        report.send(status).expect("a listener")
-    })?;
+    second.on(CL_COMPLETE, move |status| report.send(status).expect("a listener"))?;
 
     gate.set_status(-1234)?;
     assert_eq!(gate.status()?, -1234);
     fails(second.wait(), FAILED);
     assert!(first.status()? < 0 && second.status()? < 0 && reports.recv()? < 0);
-    fails(
-        cl.queue.after(&[&gate]).read(&count, 0, &mut [0_u32]),
-        FAILED,
-    );
+    fails(cl.queue.after(&[&gate]).read(&count, 0, &mut [0_u32]), FAILED);
     assert_eq!(cl.read::<u32>(&count)?, [0]);
     Ok(())
 }
@@ -146,15 +117,13 @@ fn callbacks_fire_once_for_each_stage_even_when_late(cl: &Session) -> Verdict {
     let event = cl.queue.after(&[&gate]).task(&kernel)?;
     let calls = Tally::default();
     let watch = || {
-        [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE]
-            .into_iter()
-            .try_for_each(|stage| {
-                let count = calls.callback();
-                event.on(stage, move |status| {
-                    assert_eq!(status, stage);
-                    count();
-                })
+        [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE].into_iter().try_for_each(|stage| {
+            let count = calls.callback();
+            event.on(stage, move |status| {
+                assert_eq!(status, stage);
+                count();
             })
+        })
     };
     watch()?;
     cl.queue.flush()?;
@@ -238,10 +207,7 @@ fn profiling_times_are_in_order(cl: &Session) -> Verdict {
             .collect::<Result<Vec<u64>>>()?;
         let (start, end) = (times[2], times[3]);
         assert!(times.is_sorted() && times[0] > 0, "{times:?}");
-        assert!(
-            previous_end <= start && start < end,
-            "{times:?} after {previous_end}"
-        );
+        assert!(previous_end <= start && start < end, "{times:?} after {previous_end}");
         previous_end = end;
     }
     Ok(())
@@ -255,9 +221,7 @@ fn profiling_needs_a_finished_command_on_a_profiling_queue(cl: &Session) -> Verd
     unprofiled.wait()?;
     for event in [&gate, &unfinished, &unprofiled] {
         fails(
-            event
-                .profiling_info(CL_PROFILING_COMMAND_END)
-                .value::<u64>(),
+            event.profiling_info(CL_PROFILING_COMMAND_END).value::<u64>(),
             CL_PROFILING_INFO_NOT_AVAILABLE,
         );
     }
@@ -269,10 +233,7 @@ fn objects_of_another_context_are_refused(cl: &Session) -> Verdict {
     let other = Session::on(&cl.device)?;
     let ((kernel, buffer), event) = (counter(&other)?, other.queue.track().marker()?);
     fails(cl.queue.enqueue().task(&kernel), CL_INVALID_CONTEXT);
-    fails(
-        cl.queue.enqueue().fill(&buffer, 0_u32, 0, 4),
-        CL_INVALID_CONTEXT,
-    );
+    fails(cl.queue.enqueue().fill(&buffer, 0_u32, 0, 4), CL_INVALID_CONTEXT);
     fails(cl.queue.after(&[&event]).marker(), CL_INVALID_CONTEXT);
     Ok(())
 }

@@ -61,12 +61,7 @@ fn a_private_array_larger_than_any_stack_is_an_error(cl: &Session) -> Verdict {
             *out = huge[*out];
         }",
     )?;
-    assert!(
-        program
-            .build("")
-            .and_then(|()| answer_of(cl, &program))
-            .is_err()
-    );
+    assert!(program.build("").and_then(|()| answer_of(cl, &program)).is_err());
     still_works(cl)
 }
 

@@ -20,20 +20,12 @@ fn an_equal_partition_gives_working_devices(cl: &Session) -> Verdict {
     assert_eq!(cl.device.info(CL_DEVICE_PARENT_DEVICE).value::<usize>()?, 0);
     for part in &parts {
         assert_eq!(cores(part)?, 1);
-        assert_eq!(
-            part.info(CL_DEVICE_PARENT_DEVICE).value::<usize>()?,
-            cl.device.id()
-        );
+        assert_eq!(part.info(CL_DEVICE_PARENT_DEVICE).value::<usize>()?, cl.device.id());
         assert_eq!(
             part.info(CL_DEVICE_PARTITION_TYPE).list::<isize>()?,
             [CL_DEVICE_PARTITION_EQUALLY, 1, 0]
         );
-        assert_eq!(
-            part.retain()
-                .info(CL_DEVICE_REFERENCE_COUNT)
-                .value::<u32>()?,
-            2
-        );
+        assert_eq!(part.retain().info(CL_DEVICE_REFERENCE_COUNT).value::<u32>()?, 2);
         still_works(&Session::on(part)?)?;
     }
     Ok(())
@@ -43,13 +35,8 @@ fn an_equal_partition_gives_working_devices(cl: &Session) -> Verdict {
 fn a_partition_by_counts_gives_those_counts(cl: &Session) -> Verdict {
     let total = cores(&cl.device)?;
     skip_unless(total > 1, "the device has one core")?;
-    let parts = cl
-        .device
-        .partition(&[CL_DEVICE_PARTITION_BY_COUNTS, total - 1, 1, 0])?;
-    assert_eq!(
-        parts.iter().map(cores).collect::<Result<Vec<_>>>()?,
-        [total - 1, 1]
-    );
+    let parts = cl.device.partition(&[CL_DEVICE_PARTITION_BY_COUNTS, total - 1, 1, 0])?;
+    assert_eq!(parts.iter().map(cores).collect::<Result<Vec<_>>>()?, [total - 1, 1]);
 
     let outliving = Session::on(&parts[0])?;
     drop(parts);
@@ -60,10 +47,8 @@ fn a_partition_by_counts_gives_those_counts(cl: &Session) -> Verdict {
 fn sub_devices_share_a_context_and_run_side_by_side(cl: &Session) -> Verdict {
     let parts = single_cores(&cl.device)?;
     let context = Context::new(&[&parts[0], &parts[1]])?;
-    let (first, second) = (
-        Session::within(&context, &parts[0])?,
-        Session::within(&context, &parts[1])?,
-    );
+    let (first, second) =
+        (Session::within(&context, &parts[0])?, Session::within(&context, &parts[1])?);
     check_that_they_meet(&first, [&first.queue, &second.queue])
 }
 
@@ -88,29 +73,14 @@ fn a_sub_device_uses_only_its_own_cores(cl: &Session) -> Verdict {
 fn impossible_partitions_are_refused(cl: &Session) -> Verdict {
     let total = cores(&cl.device)?;
     fails(cl.device.partition(&[0x7fff, 1]), CL_INVALID_VALUE);
-    assert!(
-        cl.device
-            .partition(&[CL_DEVICE_PARTITION_EQUALLY, 0])
-            .is_err()
-    );
-    assert!(
-        cl.device
-            .partition(&[CL_DEVICE_PARTITION_EQUALLY, total + 1])
-            .is_err()
-    );
+    assert!(cl.device.partition(&[CL_DEVICE_PARTITION_EQUALLY, 0]).is_err());
+    assert!(cl.device.partition(&[CL_DEVICE_PARTITION_EQUALLY, total + 1]).is_err());
 
-    let schemes = cl
-        .device
-        .info(CL_DEVICE_PARTITION_PROPERTIES)
-        .list::<isize>()?;
+    let schemes = cl.device.info(CL_DEVICE_PARTITION_PROPERTIES).list::<isize>()?;
     let error = match schemes.contains(&CL_DEVICE_PARTITION_BY_COUNTS) {
         true => CL_INVALID_DEVICE_PARTITION_COUNT,
         false => CL_INVALID_VALUE,
     };
-    fails(
-        cl.device
-            .partition(&[CL_DEVICE_PARTITION_BY_COUNTS, total, 1, 0]),
-        error,
-    );
+    fails(cl.device.partition(&[CL_DEVICE_PARTITION_BY_COUNTS, total, 1, 0]), error);
     Ok(())
 }

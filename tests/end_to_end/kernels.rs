@@ -10,22 +10,10 @@ fn a_kernel_describes_itself(cl: &Session) -> Verdict {
     let kernel = program.kernel("store")?;
     assert_eq!(kernel.info(CL_KERNEL_FUNCTION_NAME).text()?, "store");
     assert_eq!(kernel.info(CL_KERNEL_NUM_ARGS).value::<u32>()?, 2);
-    assert_eq!(
-        kernel.info(CL_KERNEL_PROGRAM).value::<usize>()?,
-        program.id()
-    );
-    assert_eq!(
-        kernel.info(CL_KERNEL_CONTEXT).value::<usize>()?,
-        cl.context.id()
-    );
+    assert_eq!(kernel.info(CL_KERNEL_PROGRAM).value::<usize>()?, program.id());
+    assert_eq!(kernel.info(CL_KERNEL_CONTEXT).value::<usize>()?, cl.context.id());
     assert_eq!(kernel.info(CL_KERNEL_ATTRIBUTES).text()?, "");
-    assert_eq!(
-        kernel
-            .retain()
-            .info(CL_KERNEL_REFERENCE_COUNT)
-            .value::<u32>()?,
-        2
-    );
+    assert_eq!(kernel.retain().info(CL_KERNEL_REFERENCE_COUNT).value::<u32>()?, 2);
     Ok(())
 }
 
@@ -36,11 +24,7 @@ fn only_kernels_can_be_created(cl: &Session) -> Verdict {
         fails(program.kernel(name), CL_INVALID_KERNEL_NAME);
     }
     let name = |kernel: &Kernel| kernel.info(CL_KERNEL_FUNCTION_NAME).text();
-    let mut names = program
-        .kernels()?
-        .iter()
-        .map(name)
-        .collect::<Result<Vec<_>>>()?;
+    let mut names = program.kernels()?.iter().map(name).collect::<Result<Vec<_>>>()?;
     names.sort();
     assert_eq!(names, ["increment", "store"]);
 
@@ -94,42 +78,15 @@ fn arguments_describe_themselves(cl: &Session) -> Verdict {
                       const unsigned int d, Point e, global struct Tagged *f) {}";
     let (constant, restrict) = (CL_KERNEL_ARG_TYPE_CONST, CL_KERNEL_ARG_TYPE_RESTRICT);
     let expected = [
-        (
-            "a",
-            "float*",
-            CL_KERNEL_ARG_ADDRESS_GLOBAL,
-            constant | restrict,
-        ),
-        (
-            "b",
-            "int4*",
-            CL_KERNEL_ARG_ADDRESS_LOCAL,
-            CL_KERNEL_ARG_TYPE_VOLATILE,
-        ),
+        ("a", "float*", CL_KERNEL_ARG_ADDRESS_GLOBAL, constant | restrict),
+        ("b", "int4*", CL_KERNEL_ARG_ADDRESS_LOCAL, CL_KERNEL_ARG_TYPE_VOLATILE),
         ("c", "uchar*", CL_KERNEL_ARG_ADDRESS_CONSTANT, constant),
-        (
-            "d",
-            "uint",
-            CL_KERNEL_ARG_ADDRESS_PRIVATE,
-            CL_KERNEL_ARG_TYPE_NONE,
-        ),
-        (
-            "e",
-            "Point",
-            CL_KERNEL_ARG_ADDRESS_PRIVATE,
-            CL_KERNEL_ARG_TYPE_NONE,
-        ),
-        (
-            "f",
-            "struct Tagged*",
-            CL_KERNEL_ARG_ADDRESS_GLOBAL,
-            CL_KERNEL_ARG_TYPE_NONE,
-        ),
+        ("d", "uint", CL_KERNEL_ARG_ADDRESS_PRIVATE, CL_KERNEL_ARG_TYPE_NONE),
+        ("e", "Point", CL_KERNEL_ARG_ADDRESS_PRIVATE, CL_KERNEL_ARG_TYPE_NONE),
+        ("f", "struct Tagged*", CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_TYPE_NONE),
     ];
     fails(
-        cl.kernel(source)?
-            .argument_info(0, CL_KERNEL_ARG_NAME)
-            .size(),
+        cl.kernel(source)?.argument_info(0, CL_KERNEL_ARG_NAME).size(),
         CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
     );
     let kernel = cl.kernel_with(source, "-cl-kernel-arg-info")?;
@@ -137,39 +94,24 @@ fn arguments_describe_themselves(cl: &Session) -> Verdict {
         let info = |name| kernel.argument_info(index, name);
         assert_eq!(info(CL_KERNEL_ARG_NAME).text()?, name);
         assert_eq!(info(CL_KERNEL_ARG_TYPE_NAME).text()?, type_name);
-        assert_eq!(
-            info(CL_KERNEL_ARG_ADDRESS_QUALIFIER).value::<u32>()?,
-            space,
-            "{name}"
-        );
+        assert_eq!(info(CL_KERNEL_ARG_ADDRESS_QUALIFIER).value::<u32>()?, space, "{name}");
         assert_eq!(
             info(CL_KERNEL_ARG_TYPE_QUALIFIER).value::<u64>()?,
             u64::from(qualifiers),
             "{name}"
         );
-        assert_eq!(
-            info(CL_KERNEL_ARG_ACCESS_QUALIFIER).value::<u32>()?,
-            CL_KERNEL_ARG_ACCESS_NONE
-        );
+        assert_eq!(info(CL_KERNEL_ARG_ACCESS_QUALIFIER).value::<u32>()?, CL_KERNEL_ARG_ACCESS_NONE);
     }
-    fails(
-        kernel.argument_info(6, CL_KERNEL_ARG_NAME).size(),
-        CL_INVALID_ARG_INDEX,
-    );
+    fails(kernel.argument_info(6, CL_KERNEL_ARG_NAME).size(), CL_INVALID_ARG_INDEX);
     Ok(())
 }
 
 #[apply(on_each_device)]
 fn attributes_are_reported(cl: &Session) -> Verdict {
-    let attributes = [
-        "reqd_work_group_size(4,2,1)",
-        "work_group_size_hint(8,1,1)",
-        "vec_type_hint(float4)",
-    ];
-    let kernel = cl.kernel(format!(
-        "__attribute__(({})) kernel void k(void) {{}}",
-        attributes.join(", ")
-    ))?;
+    let attributes =
+        ["reqd_work_group_size(4,2,1)", "work_group_size_hint(8,1,1)", "vec_type_hint(float4)"];
+    let kernel =
+        cl.kernel(format!("__attribute__(({})) kernel void k(void) {{}}", attributes.join(", ")))?;
     let reported = kernel.info(CL_KERNEL_ATTRIBUTES).text()?;
     for attribute in attributes {
         holds(&reported, attribute);
@@ -191,11 +133,8 @@ fn work_group_queries_follow_the_kernel(cl: &Session) -> Verdict {
             *out = room[out[1]] + *more + own[out[2]];
         }",
     )?;
-    let local_bytes = |kernel: &Kernel| {
-        kernel
-            .group_info(&cl.device, CL_KERNEL_LOCAL_MEM_SIZE)
-            .value::<u64>()
-    };
+    let local_bytes =
+        |kernel: &Kernel| kernel.group_info(&cl.device, CL_KERNEL_LOCAL_MEM_SIZE).value::<u64>();
     assert!((1024..2048).contains(&local_bytes(&kernel)?));
     kernel.set(1, &Local(4096))?;
     assert!((5120..6144).contains(&local_bytes(&kernel)?));
@@ -205,10 +144,7 @@ fn work_group_queries_follow_the_kernel(cl: &Session) -> Verdict {
     assert!((1..=cl.device.info(CL_DEVICE_MAX_WORK_GROUP_SIZE).value()?).contains(&largest));
     assert!((1..=largest).contains(&info(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).value()?));
     assert!(info(CL_KERNEL_PRIVATE_MEM_SIZE).value::<u64>()? >= 400);
-    assert_eq!(
-        info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).list::<usize>()?,
-        [0; 3]
-    );
+    assert_eq!(info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).list::<usize>()?, [0; 3]);
     fails(info(CL_KERNEL_GLOBAL_WORK_SIZE).size(), CL_INVALID_VALUE);
     Ok(())
 }

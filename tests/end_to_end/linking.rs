@@ -21,19 +21,13 @@ fn objects<const N: usize>(cl: &Session, sources: [&str; N]) -> [Program; N] {
 #[apply(on_each_device)]
 fn objects_link_in_any_order(cl: &Session) -> Verdict {
     let [main, part, base] = objects(cl, [MAIN, PART, BASE]);
-    assert_eq!(
-        main.binary_type(&cl.device)?,
-        CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
-    );
+    assert_eq!(main.binary_type(&cl.device)?, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
     assert_eq!(main.status(&cl.device)?, CL_BUILD_SUCCESS);
     fails(main.kernel("answer"), CL_INVALID_PROGRAM_EXECUTABLE);
 
     for inputs in [[&main, &part, &base], [&base, &part, &main]] {
         let program = cl.context.link(&inputs, Build::PLAIN)?;
-        assert_eq!(
-            program.binary_type(&cl.device)?,
-            CL_PROGRAM_BINARY_TYPE_EXECUTABLE
-        );
+        assert_eq!(program.binary_type(&cl.device)?, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
         assert_eq!(answer_of(cl, &program)?, 42);
     }
     Ok(())
@@ -43,10 +37,7 @@ fn objects_link_in_any_order(cl: &Session) -> Verdict {
 fn libraries_hold_objects_kernels_and_other_libraries(cl: &Session) -> Verdict {
     let [main, part, base] = objects(cl, [MAIN, PART, BASE]);
     let inner = cl.context.link(&[&part], "-create-library")?;
-    assert_eq!(
-        inner.binary_type(&cl.device)?,
-        CL_PROGRAM_BINARY_TYPE_LIBRARY
-    );
+    assert_eq!(inner.binary_type(&cl.device)?, CL_PROGRAM_BINARY_TYPE_LIBRARY);
     let outer = cl.context.link(&[&main, &inner], "-create-library")?;
     fails(outer.kernel("answer"), CL_INVALID_PROGRAM_EXECUTABLE);
     assert_eq!(answer_of(cl, &cl.context.link(&[&outer, &base], "")?)?, 42);
@@ -56,9 +47,7 @@ fn libraries_hold_objects_kernels_and_other_libraries(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn math_options_are_accepted_at_link_time(cl: &Session) -> Verdict {
     let [main, part, base] = objects(cl, [MAIN, PART, BASE]);
-    let library = cl
-        .context
-        .link(&[&part, &base], "-create-library -enable-link-options")?;
+    let library = cl.context.link(&[&part, &base], "-create-library -enable-link-options")?;
     for option in [
         "-cl-denorms-are-zero",
         "-cl-no-signed-zeros",
@@ -68,12 +57,7 @@ fn math_options_are_accepted_at_link_time(cl: &Session) -> Verdict {
         "-cl-no-subgroup-ifp",
     ] {
         let program = cl.context.link(&[&main, &library], option)?;
-        assert_eq!(
-            program
-                .build_info(&cl.device, CL_PROGRAM_BUILD_OPTIONS)
-                .text()?,
-            option
-        );
+        assert_eq!(program.build_info(&cl.device, CL_PROGRAM_BUILD_OPTIONS).text()?, option);
         assert_eq!(answer_of(cl, &program)?, 42, "{option}");
     }
     Ok(())
@@ -89,13 +73,8 @@ fn a_library_keeps_strict_math_unless_it_enables_link_options(cl: &Session) -> V
         ],
     );
     let library = cl.context.link(&[&check], "-create-library")?;
-    let program = cl
-        .context
-        .link(&[&main, &library], "-cl-finite-math-only")?;
-    assert_eq!(
-        cl.result::<i32>(&mut program.kernel("k")?, &[&f32::NAN])?,
-        1
-    );
+    let program = cl.context.link(&[&main, &library], "-cl-finite-math-only")?;
+    assert_eq!(cl.result::<i32>(&mut program.kernel("k")?, &[&f32::NAN])?, 1);
     Ok(())
 }
 
@@ -103,17 +82,11 @@ fn a_library_keeps_strict_math_unless_it_enables_link_options(cl: &Session) -> V
 fn objects_libraries_and_executables_survive_as_binaries(cl: &Session) -> Verdict {
     let reload = |program: Program| -> Verdict<Program> {
         let copy = from_binary(cl, &program.binaries()?[0])?;
-        assert_eq!(
-            copy.binary_type(&cl.device)?,
-            program.binary_type(&cl.device)?
-        );
+        assert_eq!(copy.binary_type(&cl.device)?, program.binary_type(&cl.device)?);
         Ok(copy)
     };
     let [main, part, base] = objects(cl, [MAIN, PART, BASE]);
-    let library = reload(
-        cl.context
-            .link(&[&reload(part)?, &base], "-create-library")?,
-    )?;
+    let library = reload(cl.context.link(&[&reload(part)?, &base], "-create-library")?)?;
     let executable = reload(cl.context.link(&[&reload(main)?, &library], "")?)?;
     executable.build("")?;
     assert_eq!(answer_of(cl, &executable)?, 42);
@@ -128,20 +101,12 @@ fn embedded_headers_nest_and_come_before_files(cl: &Session) -> Verdict {
         .context
         .program("#include <lib/inner.h>\n#include <on_disk.h>\n#define VALUE INNER + ON_DISK")?;
     let inner = cl.context.program("#define INNER 5")?;
-    let shadowed = cl
-        .context
-        .program("#error only the first header of a name is used")?;
+    let shadowed = cl.context.program("#error only the first header of a name is used")?;
 
-    let program = cl
-        .context
-        .program(format!("#include \"outer.h\"\n{ANSWER}"))?;
+    let program = cl.context.program(format!("#include \"outer.h\"\n{ANSWER}"))?;
     program.compile(
         "-I .",
-        &[
-            (c"outer.h", &outer),
-            (c"lib/inner.h", &inner),
-            (c"outer.h", &shadowed),
-        ],
+        &[(c"outer.h", &outer), (c"lib/inner.h", &inner), (c"outer.h", &shadowed)],
     )?;
     assert_eq!(answer_of(cl, &cl.context.link(&[&program], "")?)?, 7);
     Ok(())
@@ -158,10 +123,7 @@ fn static_and_inline_names_do_not_clash(cl: &Session) -> Verdict {
         kernel void answer(global int *out) {{ *out = twice(own()) + part(); }}"
     );
     let [first, second] = objects(cl, [&first, &second]);
-    assert_eq!(
-        answer_of(cl, &cl.context.link(&[&first, &second], "")?)?,
-        42
-    );
+    assert_eq!(answer_of(cl, &cl.context.link(&[&first, &second], "")?)?, 42);
     Ok(())
 }
 
@@ -205,31 +167,13 @@ fn missing_and_repeated_definitions_are_named(cl: &Session) -> Verdict {
 fn wrong_inputs_and_options_are_refused(cl: &Session) -> Verdict {
     let whole = object(cl, ANSWER)?;
     fails(cl.context.link(&[], ""), CL_INVALID_VALUE);
-    fails(
-        cl.context.link(&[&whole], "-no-such-option"),
-        CL_INVALID_LINKER_OPTIONS,
-    );
-    fails(
-        cl.context.link(&[&whole], "-enable-link-options"),
-        CL_INVALID_LINKER_OPTIONS,
-    );
-    fails(
-        cl.context.link(&[&whole, &cl.context.program(BASE)?], ""),
-        CL_INVALID_OPERATION,
-    );
-    fails(
-        cl.context.link(&[&whole, &cl.build(INCREMENT, "")?], ""),
-        CL_INVALID_OPERATION,
-    );
+    fails(cl.context.link(&[&whole], "-no-such-option"), CL_INVALID_LINKER_OPTIONS);
+    fails(cl.context.link(&[&whole], "-enable-link-options"), CL_INVALID_LINKER_OPTIONS);
+    fails(cl.context.link(&[&whole, &cl.context.program(BASE)?], ""), CL_INVALID_OPERATION);
+    fails(cl.context.link(&[&whole, &cl.build(INCREMENT, "")?], ""), CL_INVALID_OPERATION);
 
-    fails(
-        from_binary(cl, &whole.binaries()?[0])?.compile("", &[]),
-        CL_INVALID_OPERATION,
-    );
-    fails(
-        cl.context.link(&[&whole], "")?.build(""),
-        CL_INVALID_OPERATION,
-    );
+    fails(from_binary(cl, &whole.binaries()?[0])?.compile("", &[]), CL_INVALID_OPERATION);
+    fails(cl.context.link(&[&whole], "")?.build(""), CL_INVALID_OPERATION);
     fails(object(cl, "not C"), CL_COMPILE_PROGRAM_FAILURE);
     Ok(())
 }
@@ -241,19 +185,12 @@ fn compiling_and_linking_call_back_once(cl: &Session) -> Verdict {
     whole.compile(Build::PLAIN.then(calls.callback()), &[])?;
     calls.reaches(1);
 
-    let program = cl
-        .context
-        .link(&[&whole], Build::PLAIN.then(calls.callback()))?;
+    let program = cl.context.link(&[&whole], Build::PLAIN.then(calls.callback()))?;
     calls.reaches(2);
     assert_eq!(answer_of(cl, &program)?, 42);
 
-    let (_, failed) = cl
-        .context
-        .try_link(&[&incomplete], Build::PLAIN.then(calls.callback()));
+    let (_, failed) = cl.context.try_link(&[&incomplete], Build::PLAIN.then(calls.callback()));
     calls.reaches(3);
-    assert_eq!(
-        failed.expect("a program").status(&cl.device)?,
-        CL_BUILD_ERROR
-    );
+    assert_eq!(failed.expect("a program").status(&cl.device)?, CL_BUILD_ERROR);
     Ok(())
 }

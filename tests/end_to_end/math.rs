@@ -15,12 +15,7 @@ const ROUNDED: [f64; 2] = [0.5, 0.0];
 const FUNCTIONS: &[Function] = &[
     Function("x * y", |x, y| x * y, -1e9..1e9, ROUNDED),
     Function("x / y", |x, y| x / y, -1e9..1e9, [2.5, 0.0]),
-    Function(
-        "fma(x, y, -(x))",
-        |x, y| x.mul_add(y, -x),
-        0.5..2.0,
-        ROUNDED,
-    ),
+    Function("fma(x, y, -(x))", |x, y| x.mul_add(y, -x), 0.5..2.0, ROUNDED),
     Function("sqrt(x)", |x, _| x.sqrt(), 0.0..1e9, [3.0, 0.0]),
     Function("rsqrt(x)", |x, _| x.sqrt().recip(), 0.0..1e9, [2.0; 2]),
     Function("cbrt(x)", |x, _| x.cbrt(), -1e9..1e9, [2.0; 2]),
@@ -93,11 +88,7 @@ impl Real for f64 {
 
 fn check_functions<T: Real>(cl: &Session, lanes: usize) -> Verdict {
     const SAMPLES: usize = 1024;
-    let vector = if lanes == 1 {
-        T::NAME.to_owned()
-    } else {
-        format!("{}{lanes}", T::NAME)
-    };
+    let vector = if lanes == 1 { T::NAME.to_owned() } else { format!("{}{lanes}", T::NAME) };
     let define = |(index, Function(expression, ..)): (usize, &Function)| {
         format!(
             "kernel void f{index}(global {vector} *out, global const {vector} *in) {{
@@ -107,20 +98,13 @@ fn check_functions<T: Real>(cl: &Session, lanes: usize) -> Verdict {
             }}\n"
         )
     };
-    let program = cl.build(
-        FUNCTIONS.iter().enumerate().map(define).collect::<String>(),
-        "",
-    )?;
+    let program = cl.build(FUNCTIONS.iter().enumerate().map(define).collect::<String>(), "")?;
 
     for (index, function @ Function(expression, exact, domain, _)) in FUNCTIONS.iter().enumerate() {
         let place = |word| {
             domain.start + (domain.end - domain.start) * f64::from(word) / f64::from(u32::MAX)
         };
-        let inputs: Vec<T> = noise(2 * SAMPLES)
-            .into_iter()
-            .map(place)
-            .map(T::nearest)
-            .collect();
+        let inputs: Vec<T> = noise(2 * SAMPLES).into_iter().map(place).map(T::nearest).collect();
         let out = cl.zeros::<T>(SAMPLES)?;
         cl.run(
             &mut program.kernel(&format!("f{index}"))?,

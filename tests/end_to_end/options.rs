@@ -41,10 +41,7 @@ fn macros_are_defined_in_every_spelling(cl: &Session) -> Verdict {
 fn include_folders_may_be_quoted_and_are_searched_in_order(cl: &Session) -> Verdict {
     for (folder, value) in [("my dir", 1), ("plain", 2)] {
         fs::create_dir(folder)?;
-        fs::write(
-            format!("{folder}/value.h"),
-            format!("#define VALUE {value}\n"),
-        )?;
+        fs::write(format!("{folder}/value.h"), format!("#define VALUE {value}\n"))?;
     }
     let absolute = format!("-I \"{}\"", fs::canonicalize("plain")?.display());
     for (options, value) in [
@@ -53,11 +50,7 @@ fn include_folders_may_be_quoted_and_are_searched_in_order(cl: &Session) -> Verd
         ("-I absent  -I plain -I \"my dir\"", 2),
         (&absolute, 2),
     ] {
-        assert_eq!(
-            answer_with(cl, "#include <value.h>", options)?,
-            value,
-            "{options}"
-        );
+        assert_eq!(answer_with(cl, "#include <value.h>", options)?, value, "{options}");
     }
     Ok(())
 }
@@ -82,12 +75,7 @@ fn every_option_of_the_specification_is_accepted(cl: &Session) -> Verdict {
         "-g",
     ] {
         let program = cl.build(ANSWER, option)?;
-        assert_eq!(
-            program
-                .build_info(&cl.device, CL_PROGRAM_BUILD_OPTIONS)
-                .text()?,
-            option
-        );
+        assert_eq!(program.build_info(&cl.device, CL_PROGRAM_BUILD_OPTIONS).text()?, option);
         assert_eq!(answer_of(cl, &program)?, 42, "{option}");
     }
     Ok(())
@@ -96,19 +84,10 @@ fn every_option_of_the_specification_is_accepted(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn the_language_version_is_chosen_by_option(cl: &Session) -> Verdict {
     for (options, version) in [("", 120), ("-cl-std=CL1.2", 120), ("-cl-std=CL3.0", 300)] {
-        assert_eq!(
-            answer_with(cl, "#define VALUE __OPENCL_C_VERSION__", options)?,
-            version
-        );
+        assert_eq!(answer_with(cl, "#define VALUE __OPENCL_C_VERSION__", options)?, version);
     }
-    assert_eq!(
-        answer_with(cl, "#define VALUE CL_VERSION_1_1", "-cl-std=CL1.1")?,
-        110
-    );
-    assert_eq!(
-        answer_with(cl, "#define VALUE __OPENCL_VERSION__", "")?,
-        300
-    );
+    assert_eq!(answer_with(cl, "#define VALUE CL_VERSION_1_1", "-cl-std=CL1.1")?, 110);
+    assert_eq!(answer_with(cl, "#define VALUE __OPENCL_VERSION__", "")?, 300);
     Ok(())
 }
 
@@ -116,10 +95,7 @@ fn the_language_version_is_chosen_by_option(cl: &Session) -> Verdict {
 fn math_options_reach_the_source(cl: &Session) -> Verdict {
     let literal = "#define VALUE sizeof(1.0)";
     assert_eq!(answer_with(cl, literal, "")?, 8);
-    assert_eq!(
-        answer_with(cl, literal, "-cl-single-precision-constant")?,
-        4
-    );
+    assert_eq!(answer_with(cl, literal, "-cl-single-precision-constant")?, 4);
 
     let relaxed = "#ifdef __FAST_RELAXED_MATH__\n#define VALUE 1\n#endif";
     assert_eq!(answer_with(cl, relaxed, "")?, 42);
@@ -145,9 +121,7 @@ fn correctly_rounded_division_is_exact_or_refused(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn warnings_are_logged_silenced_or_fatal(cl: &Session) -> Verdict {
-    let program = cl
-        .context
-        .program(format!("#warning take care\n{ANSWER}"))?;
+    let program = cl.context.program(format!("#warning take care\n{ANSWER}"))?;
     program.build("")?;
     holds(&program.log(&cl.device)?, "take care");
     program.build("-w")?;
@@ -160,24 +134,12 @@ fn warnings_are_logged_silenced_or_fatal(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn a_rejected_option_is_named_in_the_log(cl: &Session) -> Verdict {
     let program = cl.context.program(ANSWER)?;
-    for option in [
-        "-cl-no-such-thing",
-        "-cl-std=CL9.9",
-        "-create-library",
-        "stray",
-        "-I",
-    ] {
+    for option in ["-cl-no-such-thing", "-cl-std=CL9.9", "-create-library", "stray", "-I"] {
         fails(program.build(option), CL_INVALID_BUILD_OPTIONS);
-        holds(
-            &program.log(&cl.device)?,
-            option.trim_start_matches("-cl-std="),
-        );
+        holds(&program.log(&cl.device)?, option.trim_start_matches("-cl-std="));
     }
     fails(program.build("-I \"unclosed"), CL_INVALID_BUILD_OPTIONS);
-    fails(
-        program.compile("-cl-no-such-thing", &[]),
-        CL_INVALID_COMPILER_OPTIONS,
-    );
+    fails(program.compile("-cl-no-such-thing", &[]), CL_INVALID_COMPILER_OPTIONS);
     program.build("")?;
     assert_eq!(answer_of(cl, &program)?, 42);
     Ok(())
@@ -185,22 +147,14 @@ fn a_rejected_option_is_named_in_the_log(cl: &Session) -> Verdict {
 
 #[apply(application)]
 fn prints_a_sum_of_macros(cl: &Session) -> Verdict {
-    print!(
-        "{}",
-        answer_with(cl, "#define VALUE OWN + EXTRA", "-D OWN=100")?
-    );
+    print!("{}", answer_with(cl, "#define VALUE OWN + EXTRA", "-D OWN=100")?);
     Ok(())
 }
 
 #[apply(on_each_device)]
 fn the_environment_appends_options() -> Verdict {
     for (extra, sum) in [("-D EXTRA=1", "101"), ("-D \"EXTRA=1 + 1\"", "102")] {
-        assert_eq!(
-            start(prints_a_sum_of_macros)
-                .env("SIDECORE_BUILD_OPTIONS", extra)
-                .run(),
-            sum
-        );
+        assert_eq!(start(prints_a_sum_of_macros).env("SIDECORE_BUILD_OPTIONS", extra).run(), sum);
     }
     Ok(())
 }

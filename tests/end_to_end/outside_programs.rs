@@ -8,9 +8,7 @@ use support::*;
 fn make(target: &str) -> Command {
     let mut make = Command::new("make");
     // What is under test has been built already.
-    make.arg("-C")
-        .arg(repository())
-        .args(["--assume-old=build", "--assume-old=setup", target]);
+    make.arg("-C").arg(repository()).args(["--assume-old=build", "--assume-old=setup", target]);
     make.env_remove("MAKEFLAGS");
     make
 }
@@ -21,10 +19,7 @@ fn clinfo_gets_an_answer_to_every_query(cl: &Session) -> Verdict {
     holds(&report, &cl.device.info(CL_DEVICE_NAME).text()?);
     // For this one it builds a kernel.
     holds(&report, "Preferred work group size multiple (kernel)");
-    assert!(
-        !report.contains(": error ") && !report.contains("size mismatch"),
-        "{report}"
-    );
+    assert!(!report.contains(": error ") && !report.contains("size mismatch"), "{report}");
     Ok(())
 }
 
@@ -53,19 +48,13 @@ fn the_spectrogram_example_matches_the_host(cl: &Session) -> Verdict {
 
 #[apply(application)]
 fn uses_the_moved_installation(cl: &Session) -> Verdict {
-    holds(
-        &fs::read_to_string("/proc/self/maps")?,
-        "my prefix/lib/libsidecore.so",
-    );
+    holds(&fs::read_to_string("/proc/self/maps")?, "my prefix/lib/libsidecore.so");
     still_works(cl)
 }
 
 #[apply(once)]
 fn an_installation_made_under_destdir_works_at_its_prefix() -> Verdict {
-    let (root, prefix) = (
-        std::path::absolute("package root")?,
-        std::path::absolute("my prefix")?,
-    );
+    let (root, prefix) = (std::path::absolute("package root")?, std::path::absolute("my prefix")?);
     make("install")
         .arg(format!("DESTDIR={}", root.display()))
         .arg(format!("PREFIX={}", prefix.display()))

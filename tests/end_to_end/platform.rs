@@ -6,16 +6,8 @@ use support::*;
 fn the_platform_is_a_full_opencl_3() -> Verdict {
     let platform = Platform::first()?;
     holds(&platform.info(CL_PLATFORM_NAME).text()?, "Sidecore");
-    assert!(
-        platform
-            .info(CL_PLATFORM_VERSION)
-            .text()?
-            .starts_with("OpenCL 3.0 ")
-    );
-    assert_eq!(
-        platform.info(CL_PLATFORM_NUMERIC_VERSION).value::<u32>()?,
-        make_version(3, 0, 0)
-    );
+    assert!(platform.info(CL_PLATFORM_VERSION).text()?.starts_with("OpenCL 3.0 "));
+    assert_eq!(platform.info(CL_PLATFORM_NUMERIC_VERSION).value::<u32>()?, make_version(3, 0, 0));
     assert_eq!(platform.info(CL_PLATFORM_PROFILE).text()?, "FULL_PROFILE");
     holds(&platform.info(CL_PLATFORM_EXTENSIONS).text()?, "cl_khr_icd");
     Ok(())
@@ -26,22 +18,10 @@ fn every_named_device_is_an_accelerator() -> Verdict {
     let platform = Platform::first()?;
     let devices = platform.devices()?;
     assert_eq!(devices.len(), device_names().len());
-    assert_eq!(
-        platform.devices_of_type(CL_DEVICE_TYPE_ACCELERATOR)?,
-        devices
-    );
-    assert_eq!(
-        platform.devices_of_type(CL_DEVICE_TYPE_DEFAULT)?[0],
-        devices[0]
-    );
-    fails(
-        platform.devices_of_type(CL_DEVICE_TYPE_GPU),
-        CL_DEVICE_NOT_FOUND,
-    );
-    fails(
-        platform.devices_of_type(CL_DEVICE_TYPE_CPU),
-        CL_DEVICE_NOT_FOUND,
-    );
+    assert_eq!(platform.devices_of_type(CL_DEVICE_TYPE_ACCELERATOR)?, devices);
+    assert_eq!(platform.devices_of_type(CL_DEVICE_TYPE_DEFAULT)?[0], devices[0]);
+    fails(platform.devices_of_type(CL_DEVICE_TYPE_GPU), CL_DEVICE_NOT_FOUND);
+    fails(platform.devices_of_type(CL_DEVICE_TYPE_CPU), CL_DEVICE_NOT_FOUND);
     fails(platform.devices_of_type(0), CL_INVALID_DEVICE_TYPE);
     Ok(())
 }
@@ -58,9 +38,7 @@ fn prints_its_devices() -> Verdict {
 
 #[apply(once)]
 fn a_misspelt_device_is_named_and_not_replaced() -> Verdict {
-    let output = start(prints_its_devices)
-        .env("SIDECORE_DEVICE", "qmeu")
-        .output()?;
+    let output = start(prints_its_devices).env("SIDECORE_DEVICE", "qmeu").output()?;
     assert!(output.status.success());
     assert_eq!(String::from_utf8(output.stdout)?, "");
     holds(&String::from_utf8(output.stderr)?, "qmeu");
@@ -69,16 +47,9 @@ fn a_misspelt_device_is_named_and_not_replaced() -> Verdict {
 
 #[apply(once)]
 fn the_default_device_off_a_board_is_cpu() -> Verdict {
-    let default = start(prints_its_devices)
-        .env_remove("SIDECORE_DEVICE")
-        .run();
+    let default = start(prints_its_devices).env_remove("SIDECORE_DEVICE").run();
     holds(&default.to_lowercase(), "simulat");
-    assert_eq!(
-        default,
-        start(prints_its_devices)
-            .env("SIDECORE_DEVICE", "cpu")
-            .run()
-    );
+    assert_eq!(default, start(prints_its_devices).env("SIDECORE_DEVICE", "cpu").run());
     Ok(())
 }
 
@@ -111,19 +82,12 @@ fn the_device_is_a_full_opencl_3_with_c_1_2_and_3_0(cl: &Session) -> Verdict {
     let info = |name| cl.device.info(name);
     assert!(info(CL_DEVICE_VERSION).text()?.starts_with("OpenCL 3.0 "));
     assert_eq!(info(CL_DEVICE_PROFILE).text()?, "FULL_PROFILE");
-    for name in [
-        CL_DEVICE_AVAILABLE,
-        CL_DEVICE_COMPILER_AVAILABLE,
-        CL_DEVICE_LINKER_AVAILABLE,
-    ] {
+    for name in [CL_DEVICE_AVAILABLE, CL_DEVICE_COMPILER_AVAILABLE, CL_DEVICE_LINKER_AVAILABLE] {
         assert!(info(name).flag()?, "{name:#x}");
     }
     let languages = named_versions(info(CL_DEVICE_OPENCL_C_ALL_VERSIONS))?;
     for version in [make_version(1, 2, 0), make_version(3, 0, 0)] {
-        assert!(
-            languages.contains(&("OpenCL C".into(), version)),
-            "{languages:?}"
-        );
+        assert!(languages.contains(&("OpenCL C".into(), version)), "{languages:?}");
     }
     Ok(())
 }
@@ -155,21 +119,15 @@ fn extensions_and_features_are_macros_too(cl: &Session) -> Verdict {
     holds(&listed, "cl_khr_fp64");
 
     let is_about_the_language = |name: &String| {
-        ["fp", "atomics", "byte_addressable"]
-            .iter()
-            .any(|part| name.contains(part))
+        ["fp", "atomics", "byte_addressable"].iter().any(|part| name.contains(part))
     };
     let macros = extensions
         .into_iter()
         .filter(is_about_the_language)
         .chain(names(CL_DEVICE_OPENCL_C_FEATURES)?);
-    let checks: String = macros
-        .map(|name| format!("#ifndef {name}\n#error {name}\n#endif\n"))
-        .collect();
-    assert_eq!(
-        answer_of(cl, &cl.build(checks + ANSWER, "-cl-std=CL3.0")?)?,
-        42
-    );
+    let checks: String =
+        macros.map(|name| format!("#ifndef {name}\n#error {name}\n#endif\n")).collect();
+    assert_eq!(answer_of(cl, &cl.build(checks + ANSWER, "-cl-std=CL3.0")?)?, 42);
     Ok(())
 }
 
@@ -239,10 +197,7 @@ fn a_handle_of_the_wrong_kind_is_refused(cl: &Session) -> Verdict {
     assert_eq!(api().clRetainContext(queue), Some(CL_INVALID_CONTEXT));
     assert_eq!(api().clRetainDevice(context), Some(CL_INVALID_DEVICE));
     assert_eq!(api().clFinish(context), Some(CL_INVALID_COMMAND_QUEUE));
-    assert_eq!(
-        api().clRetainMemObject(context),
-        Some(CL_INVALID_MEM_OBJECT)
-    );
+    assert_eq!(api().clRetainMemObject(context), Some(CL_INVALID_MEM_OBJECT));
     assert_eq!(api().clRetainProgram(context), Some(CL_INVALID_PROGRAM));
     assert_eq!(api().clRetainKernel(context), Some(CL_INVALID_KERNEL));
     assert_eq!(api().clRetainEvent(context), Some(CL_INVALID_EVENT));
@@ -254,18 +209,12 @@ fn a_context_from_a_type_holds_every_such_device() -> Verdict {
     let platform = Platform::first()?;
     let context = Context::from_type(platform, CL_DEVICE_TYPE_ACCELERATOR)?;
     let devices = platform.devices()?;
-    same(
-        &context.info(CL_CONTEXT_DEVICES).list()?,
-        devices.iter().map(Device::id),
-    );
+    same(&context.info(CL_CONTEXT_DEVICES).list()?, devices.iter().map(Device::id));
     assert_eq!(
         context.info(CL_CONTEXT_PROPERTIES).list::<isize>()?,
         [CL_CONTEXT_PLATFORM, platform.id().cast_signed(), 0]
     );
-    fails(
-        Context::from_type(platform, CL_DEVICE_TYPE_GPU),
-        CL_DEVICE_NOT_FOUND,
-    );
+    fails(Context::from_type(platform, CL_DEVICE_TYPE_GPU), CL_DEVICE_NOT_FOUND);
     Ok(())
 }
 

@@ -15,15 +15,8 @@ fn check(cl: &Session, cases: &[(&str, &str)]) -> Verdict {
         .iter()
         .map(|(arguments, _)| format!("printf({arguments}); printf(\"\\n\");\n"))
         .collect();
-    cl.run(
-        &mut cl.kernel(format!("kernel void k(void) {{ {calls} }}"))?,
-        1,
-        &[],
-    )?;
-    same(
-        &printed()?.lines().collect::<Vec<_>>(),
-        cases.iter().map(|&(_, text)| text),
-    );
+    cl.run(&mut cl.kernel(format!("kernel void k(void) {{ {calls} }}"))?, 1, &[])?;
+    same(&printed()?.lines().collect::<Vec<_>>(), cases.iter().map(|&(_, text)| text));
     Ok(())
 }
 
@@ -33,10 +26,7 @@ fn integers_and_text(cl: &Session) -> Verdict {
         cl,
         &[
             (r#""100%% plain""#, "100% plain"),
-            (
-                r#""%d %i %u", -1, INT_MIN, UINT_MAX"#,
-                "-1 -2147483648 4294967295",
-            ),
+            (r#""%d %i %u", -1, INT_MIN, UINT_MAX"#, "-1 -2147483648 4294967295"),
             (
                 r#""%ld %lu %lx", LONG_MIN, ULONG_MAX, 1ul << 40"#,
                 "-9223372036854775808 18446744073709551615 10000000000",
@@ -48,10 +38,7 @@ fn integers_and_text(cl: &Session) -> Verdict {
             ),
             (r#""%o %#o %x %#X", 8, 8, 255, 255"#, "10 010 ff 0XFF"),
             (r#""%c%3c", 'a', 'b'"#, "a  b"),
-            (
-                r#""%s|%6s|%-4.2s|%s|", "one", "two", "three", """#,
-                "one|   two|th  ||",
-            ),
+            (r#""%s|%6s|%-4.2s|%s|", "one", "two", "three", """#, "one|   two|th  ||"),
             (r#""%d %ld %d", 1, 2l, 3"#, "1 2 3"),
         ],
     )
@@ -67,19 +54,10 @@ fn floating_point(cl: &Session) -> Verdict {
                 "1.500000 2.67   -3.250 4.0   |",
             ),
             (r#""%e %.1E", 12345.678, 0.00025f"#, "1.234568e+04 2.5E-04"),
-            (
-                r#""%g %g %G %#g", 100000.0, 1000000.0, 1e-10, 1.0"#,
-                "100000 1e+06 1E-10 1.00000",
-            ),
+            (r#""%g %g %G %#g", 100000.0, 1000000.0, 1e-10, 1.0"#, "100000 1e+06 1E-10 1.00000"),
             (r#""%.1a", 3.0"#, "0x1.8p+1"),
-            (
-                r#""%.17g %.0f", 0.1, 0x1p70"#,
-                "0.10000000000000001 1180591620717411303424",
-            ),
-            (
-                r#""%f %F %f %f", INFINITY, -INFINITY, fabs(NAN), -0.0f"#,
-                "inf -INF nan -0.000000",
-            ),
+            (r#""%.17g %.0f", 0.1, 0x1p70"#, "0.10000000000000001 1180591620717411303424"),
+            (r#""%f %F %f %f", INFINITY, -INFINITY, fabs(NAN), -0.0f"#, "inf -INF nan -0.000000"),
         ],
     )
 }
@@ -89,10 +67,7 @@ fn vectors_of_every_width(cl: &Session) -> Verdict {
     check(
         cl,
         &[
-            (
-                r#""%v8lu", (ulong8)(1, 2, 3, 4, 5, 6, 7, 8)"#,
-                "1,2,3,4,5,6,7,8",
-            ),
+            (r#""%v8lu", (ulong8)(1, 2, 3, 4, 5, 6, 7, 8)"#, "1,2,3,4,5,6,7,8"),
             (r#""%v3hhu %d", (uchar3)(1, 2, 255), 4"#, "1,2,255 4"),
             (
                 r#""%c %v2hhd %v3hd %c", 'a', (char2)(-1, 1), (short3)(-2, 0, 2), 'z'"#,
@@ -119,10 +94,7 @@ fn calls_from_every_core_stay_whole_and_return_zero(cl: &Session) -> Verdict {
             status[id] = 1 + printf("%04u and %04u\n", id, id);
         }"#,
     )?;
-    same(
-        &cl.results::<i32, 1>(&mut kernel, Range::in_groups(4096, 16), &[])?,
-        [1; 4096],
-    );
+    same(&cl.results::<i32, 1>(&mut kernel, Range::in_groups(4096, 16), &[])?, [1; 4096]);
     let mut lines: Vec<_> = printed()?.lines().map(String::from).collect();
     lines.sort();
     same(&lines, (0..4096).map(|id| format!("{id:04} and {id:04}")));
@@ -137,10 +109,7 @@ fn launches_print_in_their_order(cl: &Session) -> Verdict {
         cl.queue.enqueue().task(&kernel)?;
     }
     cl.queue.finish()?;
-    assert_eq!(
-        printed()?,
-        (0..500).map(|n| format!("{n} ")).collect::<String>()
-    );
+    assert_eq!(printed()?, (0..500).map(|n| format!("{n} ")).collect::<String>());
     Ok(())
 }
 

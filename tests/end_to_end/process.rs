@@ -23,10 +23,7 @@ pub fn start_endless_kernel(cl: &Session) -> Verdict<Event> {
 /// Compiles a C program from `tests/programs`.
 fn c_program(name: &str) -> Command {
     let source = repository().join(format!("tests/programs/{name}.c"));
-    Command::new("cc")
-        .arg(source)
-        .args(["-Wall", "-Werror", "-o", name, "-lOpenCL"])
-        .run();
+    Command::new("cc").arg(source).args(["-Wall", "-Werror", "-o", name, "-lOpenCL"]).run();
     Command::new(Path::new(".").join(name))
 }
 
@@ -86,16 +83,10 @@ fn no_process_outlives_the_application() -> Verdict {
     for (mut application, signal) in [
         (start(ends_tidily), None),
         (start(exits_while_a_kernel_runs), None),
-        (
-            start(is_killed_while_a_kernel_runs),
-            Some(Signal::SIGKILL as i32),
-        ),
+        (start(is_killed_while_a_kernel_runs), Some(Signal::SIGKILL as i32)),
     ] {
         let status = application.status()?;
-        assert!(
-            status.signal() == signal && (status.success() || signal.is_some()),
-            "{status}"
-        );
+        assert!(status.signal() == signal && (status.success() || signal.is_some()), "{status}");
         check_that_helpers_end()?;
     }
     Ok(())
@@ -105,11 +96,7 @@ fn no_process_outlives_the_application() -> Verdict {
 fn contexts_come_and_go_without_piling_up_resources() -> Verdict {
     let in_use = || -> Verdict<[usize; 3]> {
         let count = |folder| fs::read_dir(folder).map(Iterator::count);
-        Ok([
-            count("/proc/self/fd")?,
-            count("/proc/self/task")?,
-            processes::helpers().len(),
-        ])
+        Ok([count("/proc/self/fd")?, count("/proc/self/task")?, processes::helpers().len()])
     };
     let first = Session::open()?;
     still_works(&first)?;
@@ -126,10 +113,7 @@ fn contexts_come_and_go_without_piling_up_resources() -> Verdict {
 
 #[apply(on_each_device)]
 fn objects_may_be_used_and_released_at_exit() -> Verdict {
-    assert_eq!(
-        c_program("release_at_exit").run(),
-        "main returns\nreleased after 1000 launches\n"
-    );
+    assert_eq!(c_program("release_at_exit").run(), "main returns\nreleased after 1000 launches\n");
     Ok(())
 }
 
@@ -146,17 +130,11 @@ fn the_library_exports_only_opencl_and_loads_no_llvm(cl: &Session) -> Verdict {
         .arg(stage().join("lib/libsidecore.so"))
         .run();
     holds(&symbols, "clGetExtensionFunctionAddress");
-    assert!(
-        symbols.lines().all(|name| name.starts_with("cl")),
-        "{symbols}"
-    );
+    assert!(symbols.lines().all(|name| name.starts_with("cl")), "{symbols}");
 
     still_works(cl)?;
     let mapped = fs::read_to_string("/proc/self/maps")?;
-    assert!(
-        !mapped.contains("libLLVM") && !mapped.contains("libclang"),
-        "{mapped}"
-    );
+    assert!(!mapped.contains("libLLVM") && !mapped.contains("libclang"), "{mapped}");
     Ok(())
 }
 
@@ -177,10 +155,7 @@ fn another_implementation_and_its_llvm_may_share_the_process() -> Verdict {
     skip_unless(pocl.exists(), "PoCL is not installed")?;
     fs::create_dir("vendors")?;
     fs::copy(pocl, "vendors/pocl.icd")?;
-    fs::copy(
-        stage().join("etc/OpenCL/vendors/sidecore.icd"),
-        "vendors/sidecore.icd",
-    )?;
+    fs::copy(stage().join("etc/OpenCL/vendors/sidecore.icd"), "vendors/sidecore.icd")?;
     start(builds_on_both_platforms)
         .env("OCL_ICD_VENDORS", "vendors")
         .env("POCL_CACHE_DIR", "pocl")

@@ -14,28 +14,16 @@ fn folded(steps: u32) -> u32 {
 }
 
 fn out_of_order(cl: &Session) -> Result<Queue> {
-    cl.context
-        .queue(&cl.device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+    cl.context.queue(&cl.device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
 }
 
 #[apply(on_each_device)]
 fn a_queue_describes_itself(cl: &Session) -> Verdict {
     let flags = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
-    assert_eq!(
-        cl.device
-            .info(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES)
-            .value::<u64>()?,
-        flags
-    );
+    assert_eq!(cl.device.info(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES).value::<u64>()?, flags);
     let queue = cl.context.queue(&cl.device, flags)?;
-    assert_eq!(
-        queue.info(CL_QUEUE_CONTEXT).value::<usize>()?,
-        cl.context.id()
-    );
-    assert_eq!(
-        queue.info(CL_QUEUE_DEVICE).value::<usize>()?,
-        cl.device.id()
-    );
+    assert_eq!(queue.info(CL_QUEUE_CONTEXT).value::<usize>()?, cl.context.id());
+    assert_eq!(queue.info(CL_QUEUE_DEVICE).value::<usize>()?, cl.device.id());
     assert_eq!(queue.info(CL_QUEUE_PROPERTIES).value::<u64>()?, flags);
     assert_eq!(
         queue.info(CL_QUEUE_PROPERTIES_ARRAY).list::<u64>()?,
@@ -72,15 +60,10 @@ fn a_launch_sees_all_that_every_core_wrote_before(cl: &Session) -> Verdict {
             out[get_global_id(0)] = in[get_global_size(0) - 1 - get_global_id(0)] + 1;
         }",
     )?;
-    let buffers = [
-        cl.context.buffer_from(&ascending(LENGTH as u32))?,
-        cl.zeros::<u32>(LENGTH)?,
-    ];
+    let buffers = [cl.context.buffer_from(&ascending(LENGTH as u32))?, cl.zeros::<u32>(LENGTH)?];
     for round in 0..100 {
         mirror.set_all(&[&buffers[1 - round % 2], &buffers[round % 2]])?;
-        cl.queue
-            .enqueue()
-            .launch(&mirror, Range::in_groups(LENGTH, 64))?;
+        cl.queue.enqueue().launch(&mirror, Range::in_groups(LENGTH, 64))?;
     }
     same(&cl.read::<u32>(&buffers[0])?, (100..).take(LENGTH));
     Ok(())
@@ -88,11 +71,7 @@ fn a_launch_sees_all_that_every_core_wrote_before(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn events_order_commands_across_queues(cl: &Session) -> Verdict {
-    let queues = [
-        cl.queue.retain(),
-        out_of_order(cl)?,
-        cl.context.queue(&cl.device, 0)?,
-    ];
+    let queues = [cl.queue.retain(), out_of_order(cl)?, cl.context.queue(&cl.device, 0)?];
     let (mut fold, hash) = (cl.kernel(FOLD)?, cl.zeros::<u32>(1)?);
     let mut last = cl.queue.track().marker()?;
     for (step, choice) in (0..1000_u32).zip(noise(1000)) {
@@ -123,10 +102,7 @@ fn out_of_order_commands_pass_a_waiting_one_but_not_a_barrier(cl: &Session) -> V
 
     gate.complete()?;
     queue.finish()?;
-    assert_eq!(
-        (marker.status()?, cl.read::<u32>(&count)?),
-        (CL_COMPLETE, vec![2])
-    );
+    assert_eq!((marker.status()?, cl.read::<u32>(&count)?), (CL_COMPLETE, vec![2]));
     Ok(())
 }
 
@@ -179,11 +155,7 @@ fn independent_commands_run_at_once_on_different_cores(cl: &Session) -> Verdict 
 #[apply(on_each_device)]
 fn a_released_queue_finishes_its_work(cl: &Session) -> Verdict {
     let ((kernel, count), gate) = (counter(cl)?, cl.context.user_event()?);
-    let event = cl
-        .context
-        .queue(&cl.device, 0)?
-        .after(&[&gate])
-        .task(&kernel)?;
+    let event = cl.context.queue(&cl.device, 0)?.after(&[&gate]).task(&kernel)?;
     gate.complete()?;
     event.wait()?;
     assert_eq!(cl.read::<u32>(&count)?, [1]);
@@ -195,12 +167,8 @@ fn there_may_be_hundreds_of_queues(cl: &Session) -> Verdict {
     let mut kernel = cl.kernel("kernel void k(global uint *count) { atomic_inc(count); }")?;
     let count = cl.zeros::<u32>(1)?;
     kernel.set(0, &count)?;
-    let queues = (0..300)
-        .map(|_| cl.context.queue(&cl.device, 0))
-        .collect::<Result<Vec<_>>>()?;
-    queues
-        .iter()
-        .try_for_each(|queue| queue.enqueue().task(&kernel))?;
+    let queues = (0..300).map(|_| cl.context.queue(&cl.device, 0)).collect::<Result<Vec<_>>>()?;
+    queues.iter().try_for_each(|queue| queue.enqueue().task(&kernel))?;
     queues.iter().try_for_each(Queue::finish)?;
     assert_eq!(cl.read::<u32>(&count)?, [300]);
     Ok(())

@@ -8,19 +8,14 @@ fn pair() -> Verdict<[Session; 2]> {
     skip_unless(devices.len() > 1, "it needs two devices")?;
     let (first, last) = (&devices[0], &devices[devices.len() - 1]);
     let context = Context::new(&[first, last])?;
-    Ok([
-        Session::within(&context, first)?,
-        Session::within(&context, last)?,
-    ])
+    Ok([Session::within(&context, first)?, Session::within(&context, last)?])
 }
 
 #[apply(once)]
 fn a_buffer_follows_the_work_from_device_to_device() -> Verdict {
     let sessions = pair()?;
-    let (mut kernel, buffer) = (
-        sessions[0].kernel(INCREMENT)?,
-        sessions[0].context.buffer_from(&ascending(512))?,
-    );
+    let (mut kernel, buffer) =
+        (sessions[0].kernel(INCREMENT)?, sessions[0].context.buffer_from(&ascending(512))?);
     kernel.set(0, &buffer)?;
     let mut last = sessions[0].queue.track().marker()?;
     for cl in sessions.iter().cycle().take(20) {
@@ -52,10 +47,8 @@ fn partial_changes_on_each_device_add_up() -> Verdict {
 #[apply(once)]
 fn each_device_works_on_its_own_sub_buffer_at_once() -> Verdict {
     let sessions = pair()?;
-    let (mut kernel, whole) = (
-        sessions[0].kernel(INCREMENT)?,
-        sessions[0].context.buffer_from(&ascending(2048))?,
-    );
+    let (mut kernel, whole) =
+        (sessions[0].kernel(INCREMENT)?, sessions[0].context.buffer_from(&ascending(2048))?);
     for (half, cl) in sessions.iter().enumerate() {
         let part = whole.part(0, half * 4096, 4096)?;
         kernel.set(0, &part)?;
@@ -72,10 +65,7 @@ fn status_options_and_log_belong_to_a_device() -> Verdict {
     let program = first.context.program(ANSWER)?;
     program.build(Build::from("-D VALUE=1").only_for(&first.device))?;
     assert_eq!(program.status(&second.device)?, CL_BUILD_NONE);
-    assert_eq!(
-        program.binary_type(&second.device)?,
-        CL_PROGRAM_BINARY_TYPE_NONE
-    );
+    assert_eq!(program.binary_type(&second.device)?, CL_PROGRAM_BINARY_TYPE_NONE);
     assert!(program.binaries()?[1].is_empty());
     fails(answer_of(&second, &program), CL_INVALID_PROGRAM_EXECUTABLE);
 
@@ -84,10 +74,7 @@ fn status_options_and_log_belong_to_a_device() -> Verdict {
         CL_BUILD_PROGRAM_FAILURE,
     );
     assert_eq!(
-        [
-            program.status(&first.device)?,
-            program.status(&second.device)?
-        ],
+        [program.status(&first.device)?, program.status(&second.device)?],
         [CL_BUILD_SUCCESS, CL_BUILD_ERROR]
     );
     holds(&program.log(&second.device)?, "missing");
@@ -95,9 +82,7 @@ fn status_options_and_log_belong_to_a_device() -> Verdict {
 
     program.build(Build::from("-D VALUE=2").only_for(&second.device))?;
     for (cl, value) in [(&first, 1), (&second, 2)] {
-        let options = program
-            .build_info(&cl.device, CL_PROGRAM_BUILD_OPTIONS)
-            .text()?;
+        let options = program.build_info(&cl.device, CL_PROGRAM_BUILD_OPTIONS).text()?;
         assert_eq!(options, format!("-D VALUE={value}"));
         assert_eq!(answer_of(cl, &program)?, value);
     }
@@ -129,10 +114,7 @@ fn each_binary_has_its_own_status() -> Verdict {
 
     let program = load(&binaries[1]).0?;
     program.build("")?;
-    assert_eq!(
-        [answer_of(&first, &program)?, answer_of(&second, &program)?],
-        [42; 2]
-    );
+    assert_eq!([answer_of(&first, &program)?, answer_of(&second, &program)?], [42; 2]);
     Ok(())
 }
 
@@ -153,10 +135,7 @@ fn a_device_outside_the_context_is_refused() -> Verdict {
     let alone = Context::new(&[&first.device])?;
     let program = alone.program(ANSWER)?;
     fails(alone.queue(&second.device, 0), CL_INVALID_DEVICE);
-    fails(
-        program.build(Build::PLAIN.only_for(&second.device)),
-        CL_INVALID_DEVICE,
-    );
+    fails(program.build(Build::PLAIN.only_for(&second.device)), CL_INVALID_DEVICE);
     fails(program.status(&second.device), CL_INVALID_DEVICE);
     Ok(())
 }
@@ -178,10 +157,7 @@ fn identical_devices_compile_once_even_with_no_cache() -> Verdict {
     let installation = Installation::counting()?;
     installation
         .start(builds_for_both_devices)
-        .env(
-            "SIDECORE_DEVICE",
-            [device_names(), device_names()].concat().join(","),
-        )
+        .env("SIDECORE_DEVICE", [device_names(), device_names()].concat().join(","))
         .env("SIDECORE_CACHE_DIR", "a file/cache")
         .run();
     assert_eq!(installation.compilations(), 1);

@@ -23,41 +23,22 @@ fn exactly_the_given_characters_are_used(cl: &Session) -> Verdict {
     let length = whole.len() - " and what follows".len();
     assert_eq!(answer_from_strings(cl, &[whole], Some(&[length]))?, 42);
 
-    let (head, tail) = (
-        b"kernel void answer(glo\0",
-        b"bal int *out) { *out = 42; } // x\0",
-    );
-    for lengths in [
-        None,
-        Some([0, 0]),
-        Some([head.len() - 1, 0]),
-        Some([0, tail.len() - 1]),
-    ] {
+    let (head, tail) = (b"kernel void answer(glo\0", b"bal int *out) { *out = 42; } // x\0");
+    for lengths in [None, Some([0, 0]), Some([head.len() - 1, 0]), Some([0, tail.len() - 1])] {
         let lengths = lengths.as_ref().map(|lengths| &lengths[..]);
-        assert_eq!(
-            answer_from_strings(cl, &[head, tail], lengths)?,
-            42,
-            "{lengths:?}"
-        );
+        assert_eq!(answer_from_strings(cl, &[head, tail], lengths)?, 42, "{lengths:?}");
     }
 
     let letters: Vec<&[u8]> = ANSWER.as_bytes().chunks(1).collect();
-    assert_eq!(
-        answer_from_strings(cl, &letters, Some(&vec![1; letters.len()]))?,
-        42
-    );
+    assert_eq!(answer_from_strings(cl, &letters, Some(&vec![1; letters.len()]))?, 42);
     Ok(())
 }
 
 #[apply(on_each_device)]
 fn a_length_may_count_the_nul(cl: &Session) -> Verdict {
-    let (head, tail) = (
-        b"kernel void answer(global int *out)\0",
-        b"{ *out = 42; }\0",
-    );
-    let program = cl
-        .context
-        .program_from_strings(&[head, tail], Some(&[head.len(), tail.len()]))?;
+    let (head, tail) = (b"kernel void answer(global int *out)\0", b"{ *out = 42; }\0");
+    let program =
+        cl.context.program_from_strings(&[head, tail], Some(&[head.len(), tail.len()]))?;
     program.build("-Werror")?;
     assert_eq!(answer_of(cl, &program)?, 42);
     holds(&program.info(CL_PROGRAM_SOURCE).text()?, "*out = 42");
@@ -66,9 +47,7 @@ fn a_length_may_count_the_nul(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn the_source_comes_back_joined(cl: &Session) -> Verdict {
-    let program = cl
-        .context
-        .program_from_strings(&[b"int a\0", b"\0", b"(void);\n\0"], None)?;
+    let program = cl.context.program_from_strings(&[b"int a\0", b"\0", b"(void);\n\0"], None)?;
     assert_eq!(program.info(CL_PROGRAM_SOURCE).text()?, "int a(void);\n");
     fails(cl.context.program_from_strings(&[], None), CL_INVALID_VALUE);
     Ok(())
@@ -118,11 +97,7 @@ fn inline_functions_need_no_other_definition(cl: &Session) -> Verdict {
             {ANSWER}"
         );
         for options in ["", "-cl-opt-disable"] {
-            assert_eq!(
-                answer_of(cl, &cl.build(&source, options)?)?,
-                42,
-                "{specifier} {options}"
-            );
+            assert_eq!(answer_of(cl, &cl.build(&source, options)?)?, 42, "{specifier} {options}");
         }
     }
     Ok(())
@@ -148,10 +123,7 @@ fn names_from_the_c_library_are_the_programs_own(cl: &Session) -> Verdict {
 fn mixing_pointer_types_is_only_a_warning(cl: &Session) -> Verdict {
     let source = "kernel void answer(global int *out) { global uchar *low = out; *low = 42; }";
     let program = cl.build(source, "")?;
-    holds(
-        &program.log(&cl.device)?,
-        "warning: incompatible pointer types",
-    );
+    holds(&program.log(&cl.device)?, "warning: incompatible pointer types");
     assert_eq!(answer_of(cl, &program)?, 42);
     fails(program.build("-Werror"), CL_BUILD_PROGRAM_FAILURE);
     Ok(())
@@ -160,11 +132,7 @@ fn mixing_pointer_types_is_only_a_warning(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn errors_carry_the_users_line_and_column(cl: &Session) -> Verdict {
     let source = "kernel void k(global int *out)\n{\n    *out = missing;\n}\n";
-    for source in [
-        source.to_owned(),
-        source.replace('\n', "\r\n"),
-        format!("\u{feff}{source}"),
-    ] {
+    for source in [source.to_owned(), source.replace('\n', "\r\n"), format!("\u{feff}{source}")] {
         let log = log_of_failure(cl, source)?;
         holds(&log, ":3:12: error: use of undeclared identifier 'missing'");
         holds(&log, "*out = missing;");
@@ -177,14 +145,8 @@ fn errors_in_a_header_name_it(cl: &Session) -> Verdict {
     fs::write("broken.h", "\n#error broken on purpose\n")?;
     let program = cl.context.program("#include \"broken.h\"\n")?;
     fails(program.build("-I ."), CL_BUILD_PROGRAM_FAILURE);
-    holds(
-        &program.log(&cl.device)?,
-        "broken.h:2:2: error: broken on purpose",
-    );
-    holds(
-        &log_of_failure(cl, "#include \"absent.h\"\n")?,
-        "'absent.h' file not found",
-    );
+    holds(&program.log(&cl.device)?, "broken.h:2:2: error: broken on purpose");
+    holds(&log_of_failure(cl, "#include \"absent.h\"\n")?, "'absent.h' file not found");
     Ok(())
 }
 
@@ -202,10 +164,8 @@ fn a_function_that_is_never_defined_fails_the_build(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn line_numbers_in_macros_are_the_users(cl: &Session) -> Verdict {
-    let program = cl.build(
-        "\n\nkernel void answer(global int *out) { *out = __LINE__; }",
-        "-D A -D B",
-    )?;
+    let program =
+        cl.build("\n\nkernel void answer(global int *out) { *out = __LINE__; }", "-D A -D B")?;
     assert_eq!(answer_of(cl, &program)?, 3);
     Ok(())
 }

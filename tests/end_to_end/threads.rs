@@ -17,13 +17,9 @@ fn together<T: Send>(work: impl Fn(usize) -> Verdict<T> + Sync) -> Verdict<Vec<T
         work(number)
     };
     thread::scope(|scope| {
-        let threads: Vec<_> = (0..THREADS)
-            .map(|number| scope.spawn(move || work(number)))
-            .collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().expect("no panic"))
-            .collect()
+        let threads: Vec<_> =
+            (0..THREADS).map(|number| scope.spawn(move || work(number))).collect();
+        threads.into_iter().map(|thread| thread.join().expect("no panic")).collect()
     })
 }
 
@@ -51,10 +47,7 @@ fn contexts_made_together_outlive_their_threads() -> Verdict {
 #[apply(on_each_device)]
 fn builds_in_one_context_do_not_mix(cl: &Session) -> Verdict {
     let answers = together(|number| {
-        Ok(answer_of(
-            cl,
-            &cl.build(ANSWER, &format!("-D VALUE={}", number / 2))?,
-        )?)
+        Ok(answer_of(cl, &cl.build(ANSWER, &format!("-D VALUE={}", number / 2))?)?)
     })?;
     same(&answers, (0..THREADS as i32).map(|number| number / 2));
     Ok(())

@@ -31,11 +31,7 @@ impl Run for Command {
             Err(error) => panic!("cannot start {self:?}: {error}"),
         };
         let printed = String::from_utf8_lossy(&output.stdout).into_owned();
-        assert!(
-            output.status.success(),
-            "{self:?} ended with {}:\n{printed}",
-            output.status
-        );
+        assert!(output.status.success(), "{self:?} ended with {}:\n{printed}", output.status);
         printed
     }
 }

@@ -86,9 +86,7 @@ fn trials() -> Vec<Trial> {
         };
         match entry.schedule {
             Schedule::OnEachDevice => trials.extend(
-                devices
-                    .split(',')
-                    .map(|device| trial(format!("{device}::{test}"), device)),
+                devices.split(',').map(|device| trial(format!("{device}::{test}"), device)),
             ),
             Schedule::Once => trials.push(trial(format!("all::{test}"), &devices)),
             Schedule::OnRequest => {}
@@ -123,9 +121,7 @@ fn run_apart(path: &str, devices: &str) -> Result<Completion, Failed> {
     }
 
     // The space is there to catch careless quoting.
-    let folder = tempfile::Builder::new()
-        .prefix("sidecore test ")
-        .tempdir()?;
+    let folder = tempfile::Builder::new().prefix("sidecore test ").tempdir()?;
     let [output, errors] = ["stdout", "stderr"].map(|name| folder.path().join(name));
     let mut child = command_for_entry(path)
         .current_dir(&folder)

@@ -25,14 +25,7 @@ impl Installation {
         fs::create_dir_all(prefix.join("bin"))?;
         Command::new("cp")
             .current_dir(stage())
-            .args([
-                "--recursive",
-                "--parents",
-                "bin/sidecore",
-                "etc",
-                "lib",
-                "share",
-            ])
+            .args(["--recursive", "--parents", "bin/sidecore", "etc", "lib", "share"])
             .arg(&prefix)
             .run();
         let library = format!("{}\n", prefix.join("lib/libsidecore.so").display());

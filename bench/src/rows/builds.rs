@@ -10,26 +10,13 @@ use opencl_client::{Program, Session};
 use super::{Row, feature};
 use crate::timing::{collect, timed};
 
+#[rustfmt::skip]
 pub const ROWS: &[Row] = &[
-    feature(
-        "build-small",
-        "build new source with 1 function, and run it",
-        || build(1, never_seen),
-    ),
-    feature("build-large", "with 100 functions", || {
-        build(100, never_seen)
-    }),
-    feature(
-        "link-small",
-        "compile two new sources, link them, and run that",
-        || link(1),
-    ),
+    feature("build-small", "build new source with 1 function, and run it", || build(1, never_seen)),
+    feature("build-large", "with 100 functions", || build(100, never_seen)),
+    feature("link-small", "compile two new sources, link them, and run that", || link(1)),
     feature("link-large", "with 100 functions", || link(100)),
-    feature(
-        "cached-small",
-        "build source that was built before, and run it",
-        || build(1, || 7),
-    ),
+    feature("cached-small", "build source that was built before, and run it", || build(1, || 7)),
     feature("cached-large", "with 100 functions", || build(100, || 7)),
 ];
 
@@ -43,7 +30,8 @@ fn library(functions: u32, seed: u32) -> String {
     let define = |n| {
         format!(
             "uint mix{n}(uint x, uint rounds) {{
-                for (uint i = 0; i < rounds; i++) x = rotate(x ^ {seed}u, {n}u) * 33 + max(i, x >> 28);
+                for (uint i = 0; i < rounds; i++)
+                    x = rotate(x ^ {seed}u, {n}u) * 33 + max(i, x >> 28);
                 return x;
             }}\n"
         )

@@ -13,26 +13,13 @@ use crate::timing::{collect, repeat, timed};
 const OUT_OF_ORDER: &[u64] = &[CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE];
 const TWO_IN_ORDER: &[u64] = &[0, 0];
 
+#[rustfmt::skip]
 pub const ROWS: &[Row] = &[
-    feature(
-        "chain-small",
-        "4 kernels chained from a user event, out of order",
-        || chain(OUT_OF_ORDER, 4),
-    ),
+    feature("chain-small", "4 kernels chained by events, out of order", || chain(OUT_OF_ORDER, 4)),
     feature("chain-large", "1,000 kernels", || chain(OUT_OF_ORDER, 1000)),
-    feature(
-        "ping-pong-small",
-        "4 such kernels, alternating between two queues",
-        || chain(TWO_IN_ORDER, 4),
-    ),
-    feature("ping-pong-large", "1,000 kernels", || {
-        chain(TWO_IN_ORDER, 1000)
-    }),
-    feature(
-        "callback-small",
-        "launch a kernel and hear of its end by callback",
-        || callbacks(1),
-    ),
+    feature("ping-pong-small", "4 such kernels, across two queues", || chain(TWO_IN_ORDER, 4)),
+    feature("ping-pong-large", "1,000 kernels", || chain(TWO_IN_ORDER, 1000)),
+    feature("callback-small", "launch a kernel and hear of its end by callback", || callbacks(1)),
     feature("callback-large", "1,000 kernels", || callbacks(1000)),
 ];
 

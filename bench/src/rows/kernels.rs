@@ -11,26 +11,13 @@ use crate::timing::{Samples, repeat};
 
 const GROUP: usize = 256;
 
+#[rustfmt::skip]
 pub const ROWS: &[Row] = &[
-    feature(
-        "atomic-small",
-        "a histogram of 256 items by global atomics",
-        || histogram(GLOBAL, GROUP),
-    ),
-    feature("atomic-large", "of 1 Mi items", || {
-        histogram(GLOBAL, 1 << 20)
-    }),
-    feature(
-        "local-small",
-        "a histogram of 256 items by local atomics first",
-        || histogram(LOCAL, GROUP),
-    ),
-    feature("local-large", "of 1 Mi items", || histogram(LOCAL, 1 << 20)),
-    feature(
-        "printf-small",
-        "a kernel that prints 1 line to a file",
-        || printf(1),
-    ),
+    feature("atomic-small", "a global histogram of 256 items", || histogram(GLOBAL, GROUP)),
+    feature("atomic-large", "1 Mi items", || histogram(GLOBAL, 1 << 20)),
+    feature("local-small", "the same, counted in local memory first", || histogram(LOCAL, GROUP)),
+    feature("local-large", "1 Mi items", || histogram(LOCAL, 1 << 20)),
+    feature("printf-small", "a kernel that prints 1 line to a file", || printf(1)),
     feature("printf-large", "4,096 lines", || printf(4096)),
 ];
 

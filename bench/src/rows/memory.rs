@@ -12,38 +12,21 @@ use crate::timing::repeat;
 const SMALL: usize = 4 << 10;
 const LARGE: usize = 64 << 20;
 
+#[rustfmt::skip]
 pub const ROWS: &[Row] = &[
     feature("write-small", "a blocking write of 4 KiB", || write(SMALL)),
     feature("write-large", "of 64 MiB", || write(LARGE)),
     feature("read-small", "a blocking read of 4 KiB", || read(SMALL)),
     feature("read-large", "of 64 MiB", || read(LARGE)),
-    feature(
-        "copy-small",
-        "copy 4 KiB between buffers and finish",
-        || copy(SMALL),
-    ),
+    feature("copy-small", "copy 4 KiB between buffers and finish", || copy(SMALL)),
     feature("copy-large", "64 MiB", || copy(LARGE)),
-    feature(
-        "rectangle-small",
-        "copy the left half of each row of 4 KiB",
-        || rectangle(SMALL),
-    ),
+    feature("rectangle-small", "copy the left half of each row of 4 KiB", || rectangle(SMALL)),
     feature("rectangle-large", "of 64 MiB", || rectangle(LARGE)),
-    feature("fill-small", "fill 4 KiB with a word and finish", || {
-        fill(SMALL)
-    }),
+    feature("fill-small", "fill 4 KiB with a word and finish", || fill(SMALL)),
     feature("fill-large", "64 MiB", || fill(LARGE)),
-    feature(
-        "map-small",
-        "map 4 KiB, change a word, unmap and finish",
-        || map(SMALL),
-    ),
+    feature("map-small", "map 4 KiB, change a word, unmap and finish", || map(SMALL)),
     feature("map-large", "64 MiB", || map(LARGE)),
-    feature(
-        "create-small",
-        "create a buffer of 4 KiB, write it, release it",
-        || create(SMALL),
-    ),
+    feature("create-small", "create a buffer of 4 KiB, write it, release it", || create(SMALL)),
     feature("create-large", "of 64 MiB", || create(LARGE)),
 ];
 

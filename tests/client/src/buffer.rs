@@ -9,12 +9,7 @@ use opencl_sys::*;
 
 use crate::{Context, Plain, Result, callback};
 
-handle!(
-    Buffer,
-    clRetainMemObject,
-    clReleaseMemObject,
-    clGetMemObjectInfo
-);
+handle!(Buffer, clRetainMemObject, clReleaseMemObject, clGetMemObjectInfo);
 
 impl Context {
     pub fn buffer(&self, flags: cl_mem_flags, size: usize) -> Result<Buffer> {
@@ -24,13 +19,7 @@ impl Context {
     /// A buffer that starts as a copy of `data`.
     pub fn buffer_from<T: Plain>(&self, data: &[T]) -> Result<Buffer> {
         let start = data.as_ptr().cast_mut().cast();
-        create!(clCreateBuffer(
-            self.0,
-            CL_MEM_COPY_HOST_PTR,
-            size_of_val(data),
-            start
-        ))
-        .map(Buffer)
+        create!(clCreateBuffer(self.0, CL_MEM_COPY_HOST_PTR, size_of_val(data), start)).map(Buffer)
     }
 
     pub fn buffer_over(&self, flags: cl_mem_flags, memory: HostMemory) -> Result<Buffer> {
@@ -42,13 +31,7 @@ impl Buffer {
     pub fn part(&self, flags: cl_mem_flags, origin: usize, size: usize) -> Result<Self> {
         let region = cl_buffer_region { origin, size };
         let region = ptr::from_ref(&region).cast();
-        create!(clCreateSubBuffer(
-            self.0,
-            flags,
-            CL_BUFFER_CREATE_TYPE_REGION,
-            region
-        ))
-        .map(Self)
+        create!(clCreateSubBuffer(self.0, flags, CL_BUFFER_CREATE_TYPE_REGION, region)).map(Self)
     }
 
     pub fn on_destruction(&self, action: impl Fn() + Send + Sync + 'static) -> Result {

@@ -35,9 +35,7 @@ impl std::error::Error for Error {}
 
 /// The loader's entry points, for the calls that this crate does not wrap.
 pub fn api() -> &'static cl3::OpenCl {
-    cl3::load_library()
-        .as_ref()
-        .expect("an OpenCL loader is installed")
+    cl3::load_library().as_ref().expect("an OpenCL loader is installed")
 }
 
 /// Calls a function that returns its status.
@@ -52,15 +50,17 @@ macro_rules! create {
     ($function:ident($($argument:expr),* $(,)?)) => {{
         // Not a status, so an implementation that forgets to store one is caught.
         let mut status = 1;
-        let object = crate::api().$function($($argument,)* &mut status).expect(stringify!($function));
-        crate::Error::check(status).map(|()| object)
+        let object = crate::api().$function($($argument,)* &mut status);
+        crate::Error::check(status).map(|()| object.expect(stringify!($function)))
     }};
 }
 
 /// Prepares a call to a `clGet...Info` function, leaving out its last three arguments.
 macro_rules! query {
     ($function:ident($($argument:expr),*)) => {
-        crate::Query::new(move |room, value, size| call!($function($($argument,)* room, value, size)))
+        crate::Query::new(move |room, value, size| {
+            call!($function($($argument,)* room, value, size))
+        })
     };
 }
 

@@ -12,25 +12,13 @@ handle!(Context, clRetainContext, clReleaseContext, clGetContextInfo);
 impl Context {
     pub fn new(devices: &[&Device]) -> Result<Self> {
         let devices = Device::raw_list(devices);
-        create!(clCreateContext(
-            null(),
-            count(&devices),
-            first(&devices),
-            None,
-            null_mut()
-        ))
-        .map(Self)
+        create!(clCreateContext(null(), count(&devices), first(&devices), None, null_mut()))
+            .map(Self)
     }
 
     pub fn from_type(platform: Platform, kind: cl_device_type) -> Result<Self> {
         let properties = [CL_CONTEXT_PLATFORM, platform.id().cast_signed(), 0];
-        create!(clCreateContextFromType(
-            properties.as_ptr(),
-            kind,
-            None,
-            null_mut()
-        ))
-        .map(Self)
+        create!(clCreateContextFromType(properties.as_ptr(), kind, None, null_mut())).map(Self)
     }
 
     pub fn on_destruction(&self, action: impl Fn() + Send + Sync + 'static) -> Result {

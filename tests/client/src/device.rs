@@ -12,9 +12,7 @@ pub struct Platform(*mut c_void);
 
 impl Platform {
     pub fn all() -> Result<Vec<Self>> {
-        handles(Self, |room, list, length| {
-            call!(clGetPlatformIDs(room, list, length))
-        })
+        handles(Self, |room, list, length| call!(clGetPlatformIDs(room, list, length)))
     }
 
     pub fn first() -> Result<Self> {
@@ -51,13 +49,7 @@ impl Device {
     pub fn partition(&self, properties: &[cl_device_partition_property]) -> Result<Vec<Self>> {
         let properties = [properties, &[0]].concat();
         handles(Self, |room, list, length| {
-            call!(clCreateSubDevices(
-                self.0,
-                properties.as_ptr(),
-                room,
-                list,
-                length
-            ))
+            call!(clCreateSubDevices(self.0, properties.as_ptr(), room, list, length))
         })
     }
 

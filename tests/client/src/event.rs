@@ -36,11 +36,6 @@ impl Event {
     /// Has `action` called, with the status, once the event reaches `stage`.
     pub fn on(&self, stage: i32, action: impl Fn(i32) + Send + Sync + 'static) -> Result {
         let data = callback::user_data(action);
-        call!(clSetEventCallback(
-            self.0,
-            stage,
-            Some(callback::with_status),
-            data
-        ))
+        call!(clSetEventCallback(self.0, stage, Some(callback::with_status), data))
     }
 }

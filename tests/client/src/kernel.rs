@@ -64,9 +64,7 @@ impl Kernel {
     }
 
     pub fn set_all(&mut self, arguments: &[&dyn Argument]) -> Result {
-        (0..)
-            .zip(arguments)
-            .try_for_each(|(index, &argument)| self.set(index, argument))
+        (0..).zip(arguments).try_for_each(|(index, &argument)| self.set(index, argument))
     }
 
     /// A new kernel with the same arguments.

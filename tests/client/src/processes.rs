@@ -32,13 +32,8 @@ pub fn is_alive(id: u32) -> bool {
 pub fn cpu_time_during(wait: impl FnOnce()) -> Duration {
     let family = [helpers(), vec![process::id()]].concat();
     let total = || -> Duration {
-        let clocks = family
-            .iter()
-            .map(|id| clock_getcpuclockid(Pid::from_raw(id.cast_signed())));
-        clocks
-            .filter_map(|clock| clock.ok()?.now().ok())
-            .map(Duration::from)
-            .sum()
+        let clocks = family.iter().map(|id| clock_getcpuclockid(Pid::from_raw(id.cast_signed())));
+        clocks.filter_map(|clock| clock.ok()?.now().ok()).map(Duration::from).sum()
     };
     let before = total();
     wait();

@@ -31,13 +31,8 @@ impl Context {
         }
         let starts: Vec<_> = strings.iter().map(|text| text.as_ptr().cast()).collect();
         let lengths = lengths.map_or(null(), first);
-        create!(clCreateProgramWithSource(
-            self.0,
-            count(&starts),
-            first(&starts),
-            lengths
-        ))
-        .map(Program)
+        create!(clCreateProgramWithSource(self.0, count(&starts), first(&starts), lengths))
+            .map(Program)
     }
 
     /// Returns the status of each binary too.
@@ -61,13 +56,8 @@ impl Context {
     }
 
     pub fn program_from_built_in_kernels(&self, device: &Device, names: &CStr) -> Result<Program> {
-        create!(clCreateProgramWithBuiltInKernels(
-            self.0,
-            1,
-            &device.0,
-            names.as_ptr()
-        ))
-        .map(Program)
+        create!(clCreateProgramWithBuiltInKernels(self.0, 1, &device.0, names.as_ptr()))
+            .map(Program)
     }
 
     /// A link that fails may still give a program, which holds the log.
@@ -150,10 +140,8 @@ impl Program {
     pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {
         let sizes = self.info(CL_PROGRAM_BINARY_SIZES).list::<usize>()?;
         let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0; size]).collect();
-        let mut starts: Vec<_> = binaries
-            .iter_mut()
-            .map(|binary| binary.as_mut_ptr().expose_provenance())
-            .collect();
+        let mut starts: Vec<_> =
+            binaries.iter_mut().map(|binary| binary.as_mut_ptr().expose_provenance()).collect();
         self.info(CL_PROGRAM_BINARIES).fill(starts.as_mut_bytes())?;
         Ok(binaries)
     }
@@ -169,12 +157,8 @@ pub struct Build {
 
 impl Build {
     /// Passes null for the options, the devices and the callback.
-    pub const PLAIN: Self = Self {
-        options: None,
-        devices: Vec::new(),
-        notify: None,
-        user_data: null_mut(),
-    };
+    pub const PLAIN: Self =
+        Self { options: None, devices: Vec::new(), notify: None, user_data: null_mut() };
 
     pub fn only_for(mut self, device: &Device) -> Self {
         self.devices.push(device.0);
@@ -194,9 +178,6 @@ impl Build {
 
 impl From<&str> for Build {
     fn from(options: &str) -> Self {
-        Self {
-            options: Some(CString::new(options).expect("options without NUL")),
-            ..Self::PLAIN
-        }
+        Self { options: Some(CString::new(options).expect("options without NUL")), ..Self::PLAIN }
     }
 }

@@ -10,22 +10,13 @@ use opencl_sys::*;
 use crate::call::{count, first};
 use crate::{Buffer, Context, Device, Event, HostMemory, Kernel, Plain, Range, Result, Window};
 
-handle!(
-    Queue,
-    clRetainCommandQueue,
-    clReleaseCommandQueue,
-    clGetCommandQueueInfo
-);
+handle!(Queue, clRetainCommandQueue, clReleaseCommandQueue, clGetCommandQueueInfo);
 
 impl Context {
     pub fn queue(&self, device: &Device, flags: cl_command_queue_properties) -> Result<Queue> {
         let properties = [CL_QUEUE_PROPERTIES.into(), flags, 0];
-        create!(clCreateCommandQueueWithProperties(
-            self.0,
-            device.0,
-            properties.as_ptr()
-        ))
-        .map(Queue)
+        create!(clCreateCommandQueueWithProperties(self.0, device.0, properties.as_ptr()))
+            .map(Queue)
     }
 }
 
@@ -100,7 +91,10 @@ macro_rules! enqueue {
 
 /// The rectangular reads and writes differ in name and in the type of the host pointer alone.
 macro_rules! enqueue_box {
-    ($commands:ident, $function:ident, $buffer:ident, $window:ident, $host:expr, $host_window:ident, $region:ident) => {
+    (
+        $commands:ident, $function:ident,
+        $buffer:ident, $window:ident, $host:expr, $host_window:ident, $region:ident
+    ) => {
         enqueue!(
             $commands,
             $function(
@@ -142,34 +136,22 @@ impl<O: Outcome> Commands<'_, O> {
 
     pub fn write<T: Plain>(self, buffer: &Buffer, offset: usize, data: &[T]) -> Result<O> {
         let (size, start) = (size_of_val(data), data.as_ptr().cast());
-        enqueue!(
-            self,
-            clEnqueueWriteBuffer(buffer.0, CL_BLOCKING, offset, size, start)
-        )
+        enqueue!(self, clEnqueueWriteBuffer(buffer.0, CL_BLOCKING, offset, size, start))
     }
 
     pub fn read<T: Plain>(self, buffer: &Buffer, offset: usize, data: &mut [T]) -> Result<O> {
         let (size, start) = (size_of_val(data), data.as_mut_ptr().cast());
-        enqueue!(
-            self,
-            clEnqueueReadBuffer(buffer.0, CL_BLOCKING, offset, size, start)
-        )
+        enqueue!(self, clEnqueueReadBuffer(buffer.0, CL_BLOCKING, offset, size, start))
     }
 
     pub fn start_write(self, buffer: &Buffer, offset: usize, data: HostMemory) -> Result<O> {
         let (size, start) = (data.size(), data.start());
-        enqueue!(
-            self,
-            clEnqueueWriteBuffer(buffer.0, CL_NON_BLOCKING, offset, size, start)
-        )
+        enqueue!(self, clEnqueueWriteBuffer(buffer.0, CL_NON_BLOCKING, offset, size, start))
     }
 
     pub fn start_read(self, buffer: &Buffer, offset: usize, data: HostMemory) -> Result<O> {
         let (size, start) = (data.size(), data.start());
-        enqueue!(
-            self,
-            clEnqueueReadBuffer(buffer.0, CL_NON_BLOCKING, offset, size, start)
-        )
+        enqueue!(self, clEnqueueReadBuffer(buffer.0, CL_NON_BLOCKING, offset, size, start))
     }
 
     pub fn fill<T: Plain>(
@@ -180,10 +162,7 @@ impl<O: Outcome> Commands<'_, O> {
         size: usize,
     ) -> Result<O> {
         let start = pattern.as_bytes().as_ptr().cast();
-        enqueue!(
-            self,
-            clEnqueueFillBuffer(buffer.0, start, size_of::<T>(), offset, size)
-        )
+        enqueue!(self, clEnqueueFillBuffer(buffer.0, start, size_of::<T>(), offset, size))
     }
 
     pub fn copy(
@@ -192,10 +171,7 @@ impl<O: Outcome> Commands<'_, O> {
         (target, to): (&Buffer, usize),
         size: usize,
     ) -> Result<O> {
-        enqueue!(
-            self,
-            clEnqueueCopyBuffer(source.0, target.0, from, to, size)
-        )
+        enqueue!(self, clEnqueueCopyBuffer(source.0, target.0, from, to, size))
     }
 
     pub fn write_box(
@@ -205,15 +181,7 @@ impl<O: Outcome> Commands<'_, O> {
         region: [usize; 3],
     ) -> Result<O> {
         assert!(from.extent(region) <= host.len());
-        enqueue_box!(
-            self,
-            clEnqueueWriteBufferRect,
-            buffer,
-            to,
-            host.as_ptr(),
-            from,
-            region
-        )
+        enqueue_box!(self, clEnqueueWriteBufferRect, buffer, to, host.as_ptr(), from, region)
     }
 
     pub fn read_box(
@@ -223,15 +191,7 @@ impl<O: Outcome> Commands<'_, O> {
         region: [usize; 3],
     ) -> Result<O> {
         assert!(to.extent(region) <= host.len());
-        enqueue_box!(
-            self,
-            clEnqueueReadBufferRect,
-            buffer,
-            from,
-            host.as_mut_ptr(),
-            to,
-            region
-        )
+        enqueue_box!(self, clEnqueueReadBufferRect, buffer, from, host.as_mut_ptr(), to, region)
     }
 
     pub fn copy_box(
@@ -287,18 +247,11 @@ impl<O: Outcome> Commands<'_, O> {
             first(&self.wait_list),
             null_mut(),
         ))?;
-        Ok(Mapping {
-            buffer,
-            start,
-            size,
-        })
+        Ok(Mapping { buffer, start, size })
     }
 
     pub fn unmap(self, mapping: Mapping) -> Result<O> {
-        enqueue!(
-            self,
-            clEnqueueUnmapMemObject(mapping.buffer.0, mapping.start)
-        )
+        enqueue!(self, clEnqueueUnmapMemObject(mapping.buffer.0, mapping.start))
     }
 }
 

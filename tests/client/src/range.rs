@@ -10,11 +10,7 @@ pub struct Range<const DIMENSIONS: usize> {
 
 impl<const DIMENSIONS: usize> Range<DIMENSIONS> {
     pub const fn new(global: [usize; DIMENSIONS]) -> Self {
-        Self {
-            global,
-            local: None,
-            offset: None,
-        }
+        Self { global, local: None, offset: None }
     }
 
     pub const fn local(mut self, local: [usize; DIMENSIONS]) -> Self {

@@ -83,11 +83,7 @@ impl Session {
     ) -> Result<Vec<T>> {
         let range = range.into();
         let results = self.zeros::<T>(range.global.iter().product())?;
-        self.run(
-            kernel,
-            range,
-            &[&[&results as &dyn Argument], other_arguments].concat(),
-        )?;
+        self.run(kernel, range, &[&[&results as &dyn Argument], other_arguments].concat())?;
         self.read(&results)
     }
 
