@@ -72,17 +72,18 @@ impl Body {
         masked: UnitSet,
         bundle: &mut Bundle,
     ) -> Result<(), Violation> {
-        let oldest = pass.time.min(MAX_ROWS as u64) as usize;
-        let newest = pass.end.map_or(pass.phase.into(), |end| {
-            (pass.time - end + u64::from(interval)).min(MAX_ROWS as u64) as usize
-        });
-        let rows = self.rows.iter().take(oldest + 1).skip(newest);
-        for row in rows.step_by(interval.into()) {
-            let mut ops = self.ops[row.clone()].iter();
-            ops.try_for_each(|op| match op.unit().overlaps(masked) {
-                true => Ok(()),
-                false => bundle.push(op),
-            })?;
+        let interval = u64::from(interval);
+        // The youngest iteration's.
+        let mut row = pass
+            .end
+            .map_or(pass.phase.into(), |end| pass.time - end + interval);
+        while row < self.cycles().min(pass.time + 1) {
+            for op in &self.ops[self.rows[row as usize].clone()] {
+                if !op.unit().overlaps(masked) {
+                    bundle.push(op)?;
+                }
+            }
+            row += interval;
         }
         Ok(())
     }
@@ -140,7 +141,11 @@ impl Loop {
         Ok(Self {
             start,
             address,
-            body: Body::default(),
+            body: Body {
+                ops: Vec::with_capacity(MAX_ROWS),
+                rows: Vec::with_capacity(MAX_ROWS),
+                ..Body::default()
+            },
             pass,
             draining: None,
             history: 0,

@@ -134,7 +134,7 @@ pub(crate) struct Bundle {
 }
 
 impl Bundle {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, op: &Op) -> Result<(), Violation> {
         self.claim(op.claims, op.address)?;
         if op.is_slow {

@@ -7,6 +7,8 @@ mod control;
 mod exceptions;
 mod slow;
 
+use std::hint::cold_path;
+
 use sidecore_c66x_isa::{Address, RegisterSet, WritePorts};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
@@ -157,6 +159,7 @@ impl Cpu {
     #[inline(always)]
     fn count(&mut self, bundle: &Bundle) {
         if bundle.claims.crossing().0 & self.just_written != 0 {
+            cold_path();
             self.stalls += 1;
         }
         self.instructions += bundle.pipelined.len() as u64;
@@ -250,6 +253,7 @@ impl Cpu {
         let mut words = [0; 4];
         words.as_mut_bytes()[..size_of::<T>()].copy_from_slice(value.as_bytes());
         if T::WORDS == 2 && op.staggered {
+            cold_path();
             self.produce_staggered(op, [words[0], words[1]]);
         } else {
             self.send(op, op.result, &words[..T::WORDS]);

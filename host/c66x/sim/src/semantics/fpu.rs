@@ -202,6 +202,7 @@ impl FloatStatus {
         self.add(a, b.map(F::neg))
     }
 
+    #[cold]
     #[inline(never)]
     fn add_one<F: Float>(&mut self, a: F, b: F) -> F {
         let (sum, flushed) = (a + b, a.is_subnormal() || b.is_subnormal());
@@ -219,6 +220,7 @@ impl FloatStatus {
         self.lanes([a, b], F::mul, Self::multiply_one)
     }
 
+    #[cold]
     #[inline(never)]
     fn multiply_one<F: Float>(&mut self, a: F, b: F) -> F {
         let (product, flushed) = (a * b, a.is_subnormal() || b.is_subnormal());

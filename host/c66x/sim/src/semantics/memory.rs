@@ -126,6 +126,7 @@ fn load<const BYTES: usize, const IS_ALIGNED: bool, const IS_SIGNED: bool>(cpu: 
     cpu.produce_loaded(op, &words[..BYTES.div_ceil(4)]);
 }
 
+#[cold]
 #[inline(never)]
 fn load_slowly<const BYTES: usize>(cpu: &mut Cpu, op: &Op, address: u32, aligned: bool) -> u64 {
     let mut bytes = [0; 8];
@@ -169,6 +170,7 @@ fn store_past_l1d<const BYTES: usize>(cpu: &mut Cpu, op: &Op, address: u32, valu
     finish_store(cpu, op, outcome.map_err(Cause::from));
 }
 
+#[cold]
 #[inline(never)]
 fn store_in_pieces(cpu: &mut Cpu, op: &Op, address: u32, aligned: bool, value: u64, bytes: usize) {
     let outcome = in_pieces(
