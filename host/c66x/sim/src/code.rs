@@ -171,7 +171,9 @@ impl Code {
             let here = codes.last().map_or(address, Fetched::next);
             let line = self.line(here, corepac)?;
             lines.push((here.fetch_packet(), line));
-            let code = line.fetch(here).ok_or(Cause::NotAnInstruction.at(here))?;
+            let code = line
+                .fetch(here)
+                .ok_or(Cause::NotAnInstruction(here).at(here))?;
             self.listing.insert(here, (code.clone(), address));
             codes.push(code);
         }

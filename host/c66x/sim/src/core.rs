@@ -123,6 +123,7 @@ impl Core {
     }
 
     /// Makes the next `run` call `function`, with word-sized arguments placed as the EABI says.
+    /// The core must be fresh from a reset or from an earlier call.
     pub fn prepare_call(
         &mut self,
         function: Address,
@@ -347,11 +348,16 @@ impl Core {
     }
 
     fn describe(&self, Violation { cause, address }: Violation) -> Fault {
-        let is_code = !matches!(cause, Cause::Fetch(_));
+        let is_lost = matches!(cause, Cause::Fetch(_) | Cause::NotAnInstruction(_));
+        let address = if is_lost {
+            self.cpu.came_from()
+        } else {
+            address
+        };
         Fault {
             cause,
             address,
-            symbol: self.symbols.describe(address).filter(|_| is_code),
+            symbol: self.symbols.describe(address),
             disassembly: self.code.disassemble_packet(address),
         }
     }

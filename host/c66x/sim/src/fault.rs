@@ -44,8 +44,8 @@ pub enum BusError {
 pub enum Cause {
     #[error("unknown opcode")]
     UnknownOpcode,
-    #[error("no instruction starts here")]
-    NotAnInstruction,
+    #[error("no instruction starts at {0}")]
+    NotAnInstruction(Address),
     #[error("cannot fetch: {0}")]
     Fetch(BusError),
     #[error("an execute packet holds more than eight instructions")]
@@ -76,7 +76,7 @@ pub enum Cause {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Fault {
     pub cause: Cause,
-    /// Of the instruction at fault.
+    /// Of the instruction at fault, which for a bad target is the branch.
     pub address: Address,
     pub symbol: Option<String>,
     /// The execute packet that it is in, an instruction each.

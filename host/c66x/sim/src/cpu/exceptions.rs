@@ -23,7 +23,7 @@ impl Cause {
     fn report_bit(self) -> Option<u32> {
         match self {
             Self::Fetch(_) => Some(0),
-            Self::NotAnInstruction => Some(1),
+            Self::NotAnInstruction(_) => Some(1),
             Self::OverlongPacket => Some(2),
             Self::UnknownOpcode => Some(3),
             Self::Conflict(_) | Self::RegisterWrites(_) | Self::WritePort | Self::TwoBranches => {

@@ -38,7 +38,9 @@ impl<T: FromBytes + IntoBytes + Immutable + Copy> Value for T {}
 struct Arrivals {
     /// With room for a quad at any index, which saves checking.
     values: [u32; 64 + 3],
+    /// Of the latest branch to land here, and where that branch is.
     target: Address,
+    origin: Address,
     registers: u64,
     /// Those of `registers` that come from memory, and so never stall a cross path.
     loaded: u64,
@@ -93,6 +95,7 @@ impl Cpu {
                 loaded: 0,
                 flags: 0,
                 target: entry,
+                origin: entry,
                 values: [0; _],
             }),
             slow: Vec::new(),
@@ -225,6 +228,15 @@ impl Cpu {
         self.arrivals.iter().any(|cycle| cycle.flags & BRANCH != 0)
     }
 
+    /// The branch that has just brought the core to `pc`, or else `pc`.
+    pub fn came_from(&self) -> Address {
+        let latest = &self.arrivals[self.now as usize % DEPTH];
+        match latest.target == self.pc {
+            true => latest.origin,
+            false => self.pc,
+        }
+    }
+
     /// Whether nothing is on its way.
     pub fn is_drained(&self) -> bool {
         let mut cycles = self.arrivals.iter();
@@ -309,6 +321,6 @@ impl Cpu {
             return self.fail(Cause::TwoBranches.at(op.address));
         }
         arrivals.flags |= BRANCH;
-        arrivals.target = Address(target);
+        (arrivals.target, arrivals.origin) = (Address(target), op.address);
     }
 }

@@ -54,9 +54,12 @@ fn places_where_no_instruction_starts() {
     let header = format!("{}.word {}", "nop\n".repeat(5), Header::MARK);
     assert_trips(
         &format!("b .S1 0x80001c\nnop 5\n{header}"),
-        Cause::NotAnInstruction,
+        Cause::NotAnInstruction(Address(0x80_001c)),
     );
-    assert_trips("bnop .S2X a10,5", Cause::NotAnInstruction);
+    assert_trips(
+        "bnop .S2X a10,5",
+        Cause::NotAnInstruction(Address(DATA + 2)),
+    );
     assert_trips(
         &format!("nop\n{}", "|| nop\n".repeat(8)),
         Cause::OverlongPacket,
@@ -143,7 +146,10 @@ fn unmapped_addresses() {
     let unmapped = BusError::Unmapped(Address(0x7000_0000));
     assert_trips("ldw .D1 *a11,a5", unmapped);
     assert_trips("stw .D1 a5,*a11", unmapped);
-    assert_trips("bnop .S2X a11,5", Cause::Fetch(unmapped));
+    assert_message(
+        "nop\njump: bnop .S2X a11,5",
+        "cannot fetch: nothing is mapped at 0x70000000, at 0x00800004 <jump>: bnop .S2X a11,5",
+    );
     assert_message("ldb .D1 *a11,a5", "0x70000000: no memory is mapped there");
     rig().run("[a0] ldw .D1 *a11,a5");
 }
