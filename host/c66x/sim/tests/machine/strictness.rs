@@ -1,9 +1,9 @@
 //! Each rule, tripped, and beside most the nearest thing that is allowed.
 
-use sidecore_c66x_isa::{Address, Conflict, Header, Register, Side, Unit};
+use sidecore_c66x_isa::{Address, Conflict, Header, Place, Register, Side, Unit, forms};
 use sidecore_c66x_sim::{BusError, Cause};
 
-use crate::{DATA, Rig};
+use crate::{CODE, DATA, Rig};
 
 fn rig() -> Rig {
     let mut rig = Rig::new();
@@ -190,4 +190,47 @@ fn what_is_not_modelled_or_not_enabled() {
         Cause::NotModelled("powering down"),
     );
     assert_trips("swe", Cause::ExceptionsDisabled);
+}
+
+/// Neither path through the simulator may panic, whatever the program, and both must agree.
+#[test]
+fn random_programs_end_alike_with_and_without_a_tracer() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let wide: Vec<_> = forms().iter().filter(|form| !form.is_compact()).collect();
+    let edges = [
+        0,
+        1,
+        0x8000,
+        0x8000_8000,
+        1 << 31,
+        u32::MAX >> 1,
+        u32::MAX,
+        DATA,
+    ];
+    let mut rigs = [Rig::new(), Rig::new()];
+    rigs[1].core.set_tracer(|_| {});
+    let mut executed = 0;
+    for _ in 0..1000 {
+        let samples = std::iter::repeat_with(|| {
+            let form = wide[random.usize(..wide.len())];
+            let code = form.code_with(random.u32(..) & (random.u32(..) | !1));
+            form.decode(code, Place::default()).map(|_| code)
+        });
+        let program: Vec<_> = samples.flatten().take(64).collect();
+        let values = [(); 64].map(|()| *edges.get(random.usize(..12)).unwrap_or(&random.u32(..)));
+        let registers = || (0..32).flat_map(|n| [Register::a(n), Register::b(n)]);
+        let [fast, traced] = rigs.each_mut().map(|rig| {
+            let core = &mut rig.poke(CODE.0, &program).core;
+            core.reset(CODE);
+            for (register, value) in registers().zip(values) {
+                core.set_register(register, value);
+            }
+            let outcome = core.run(200);
+            let values: Vec<_> = registers().map(|one| core.register(one)).collect();
+            (outcome, core.counters(), values)
+        });
+        assert_eq!(fast, traced, "{program:x?}");
+        executed += fast.1.instructions;
+    }
+    assert!(executed > 5000, "{executed}");
 }
