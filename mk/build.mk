@@ -4,8 +4,7 @@ PREFIX ?= /usr/local
 # A Rust target to cross-compile for, such as armv7-unknown-linux-gnueabihf.
 TARGET ?=
 
-BUILD_PACKAGES := build-essential clang-22 libclc-22 llvm-22-dev \
-	libffi-dev libpolly-22-dev libxml2-dev libz3-dev libzstd-dev zlib1g-dev
+BUILD_PACKAGES := build-essential clang-22 libclc-22 llvm-22-dev libzstd-dev zlib1g-dev
 FIRMWARE_FLAGS := -p sidecore-cortex-m --features image --target $(FIRMWARE_TARGET)
 
 # The ICD file names the library by an absolute path.

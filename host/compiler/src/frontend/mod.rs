@@ -21,7 +21,8 @@ const CLANG: &str = env!("CLANG");
 const CLANG_HEADERS: &str = env!("CLANG_HEADERS");
 /// The directory in which clang sees the request's headers. The log never mentions it.
 const EMBEDDED: &str = "/<embedded>/";
-pub const UNNAMED_SOURCE: &str = "/<embedded>/source.cl";
+/// No header is likely to have this name, which would make the source include itself.
+pub const UNNAMED_SOURCE: &str = "/<embedded>/<source>";
 
 /// With `-O2`, clang emits the bodies of `inline` functions. It runs no passes.
 const FLAGS: &str = "-cc1 -triple spir-unknown-unknown -x cl -emit-llvm-bc -o - \

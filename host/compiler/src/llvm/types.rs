@@ -50,9 +50,12 @@ impl Type {
         self.kind() == TypeKind::LLVMPointerTypeKind
     }
 
-    /// An integer, or a vector that has it in every lane.
+    /// An integer, cut to size, or a vector that has it in every lane.
     pub fn constant(self, value: u64) -> Value {
-        let scalar = self.scalar().scalar_constant(value);
+        let spare_bits = u64::BITS.saturating_sub(self.scalar().bits());
+        let scalar = self
+            .scalar()
+            .scalar_constant(value & u64::MAX >> spare_bits);
         let splat = |lanes| Value::vector(&vec![scalar; lanes as usize]);
         self.lanes().map_or(scalar, splat)
     }

@@ -12,7 +12,7 @@ fn diagnostics_give_the_users_own_lines() {
     );
     reply.fails(Failure::Program, "use of undeclared identifier 'q'");
     assert!(
-        reply.log.starts_with("source.cl:3:12: error"),
+        reply.log.starts_with("<source>:3:12: error"),
         "{}",
         reply.log
     );
