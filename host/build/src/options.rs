@@ -30,7 +30,6 @@ const FOR_CLANG: &[&str] = &[
 /// Permissions that no device needs, and requests that are always met.
 const WITHOUT_EFFECT: &[&str] = &[
     "-cl-denorms-are-zero",
-    "-cl-kernel-arg-info",
     "-cl-no-subgroup-ifp",
     "-cl-strict-aliasing",
     "-spir-std=1.2",
@@ -73,6 +72,7 @@ pub struct BuildOptions {
     pub relaxations: Vec<Relaxation>,
     pub unoptimised: bool,
     pub debug: bool,
+    pub argument_info: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -99,6 +99,7 @@ impl BuildOptions {
                 "-x" if value("-x")? == "spir" => {}
                 "-cl-opt-disable" => options.unoptimised = true,
                 "-g" => options.debug = true,
+                "-cl-kernel-arg-info" => options.argument_info = true,
                 it if WITHOUT_EFFECT.contains(&it) => {}
                 it => {
                     if let Some(version) = it.strip_prefix("-cl-std=") {

@@ -170,12 +170,13 @@ pub fn argument_info(
     })
 }
 
-/// Source must ask. A binary or a link does not tell what its source asked for.
 fn describes_arguments(program: &runtime::Program) -> bool {
-    let devices = program.devices().iter();
-    let mut builds = devices.filter_map(|device| program.build_for(device).ok());
-    program.source().is_none()
-        || builds.any(|it| it.options.to_string_lossy().contains("-cl-kernel-arg-info"))
+    let describes = |device| {
+        program
+            .build_for(device)
+            .is_ok_and(|it| it.describes_arguments)
+    };
+    program.devices().iter().any(describes)
 }
 
 fn qualifiers(argument: &Argument) -> cl_kernel_arg_type_qualifier {

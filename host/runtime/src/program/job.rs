@@ -36,6 +36,9 @@ impl Task {
 pub struct Job {
     program: Program,
     options: OsString,
+    /// With those that the environment adds.
+    in_force: OsString,
+    describes_arguments: bool,
     /// By index in the context, the last to be done first.
     tasks: Vec<(usize, Task)>,
 }
@@ -57,14 +60,23 @@ impl Job {
         options: OsString,
         tasks: Vec<(usize, Task)>,
     ) -> Result<Self> {
+        let mut in_force = options.clone();
+        if let (Some(_), Some(extra)) = (program.source(), env::var_os("SIDECORE_BUILD_OPTIONS")) {
+            in_force.extend([" ".into(), extra]);
+        }
         let links = |(_, task): &(_, Task)| matches!(task, Task::Ask(step) if matches!(**step, Step::Link { .. }));
+        // A binary or a link does not tell whether its source asked for argument info.
         let checked = match tasks.iter().any(links) {
-            true => LinkOptions::parse(&options).map(drop),
-            false => BuildOptions::parse(&options).map(drop),
+            true => LinkOptions::parse(&in_force).map(|_| true),
+            false => BuildOptions::parse(&in_force)
+                .map(|it| it.argument_info || program.source().is_none()),
         };
+        let describes_arguments = checked == Ok(true);
         let mut job = Self {
             program,
             options,
+            in_force,
+            describes_arguments,
             tasks,
         };
         let Err(cause) = checked else { return Ok(job) };
@@ -143,13 +155,7 @@ impl Job {
     }
 
     fn ask(&self, step: &Step, target: Target) -> (String, Result<Arc<Image>>) {
-        let mut options = self.options.clone();
-        if let (Step::Build { .. } | Step::Compile { .. }, Some(extra)) =
-            (step, env::var_os("SIDECORE_BUILD_OPTIONS"))
-        {
-            options.extend([" ".into(), extra]);
-        }
-        let step = step.clone();
+        let (step, options) = (step.clone(), self.in_force.clone());
         match compiler::ask(&Request {
             step,
             options,
@@ -173,6 +179,7 @@ impl Job {
                 .as_ref()
                 .map_or(BuildStatus::Failed, |_| BuildStatus::Built),
             options: self.options.clone(),
+            describes_arguments: self.describes_arguments,
             log: done.log.clone(),
             binary: done.image.clone().ok().or_else(|| slot.given.clone()),
         };

@@ -56,6 +56,8 @@ pub(crate) struct Attachment(Arc<()>);
 pub struct Build {
     pub status: BuildStatus,
     pub options: OsString,
+    /// Whether OpenCL lets applications ask about the kernels' arguments.
+    pub describes_arguments: bool,
     pub log: String,
     pub binary: Option<Arc<Image>>,
 }
@@ -238,8 +240,8 @@ impl Program {
             slot.build = Build {
                 status: BuildStatus::InProgress,
                 options: options.clone(),
-                log: String::new(),
                 binary: slot.given.clone(),
+                ..Build::default()
             };
         }
         drop(state);
