@@ -11,7 +11,7 @@ use crate::Cause;
 use crate::corepac::CorePac;
 use crate::cpu::{Cpu, Exit};
 use crate::fault::Violation;
-use crate::packet::Packet;
+use crate::packet::{Packet, Serial};
 
 /// L1P is direct-mapped, and a line is a fetch packet.
 const LINES: usize = 1024;
@@ -24,6 +24,7 @@ pub(crate) struct Code {
     /// For each half-word in L1P, the index of the packet that starts there.
     starts: Box<[u32; LINES * STARTS_PER_LINE]>,
     packets: Vec<Packet>,
+    latest: Serial,
     origins: HashMap<Address, Origin>,
     /// By the address of each instruction, its latest decoding and its packet's address.
     listing: HashMap<Address, (Fetched, Address)>,
@@ -49,6 +50,7 @@ impl Code {
             lines: vec![None; LINES],
             starts: Box::new([NOT_DECODED; _]),
             packets: Vec::new(),
+            latest: Serial::default(),
             origins: HashMap::new(),
             listing: HashMap::new(),
         }
@@ -179,7 +181,8 @@ impl Code {
         }
         lines.dedup();
 
-        let packet = Packet::new(&codes)?;
+        self.latest.0 += 1;
+        let packet = Packet::new(&codes, self.latest)?;
         let index = match self.origins.get(&address) {
             Some(origin) => {
                 self.packets[origin.index as usize] = packet;

@@ -1,5 +1,6 @@
 //! A core as its user sees it, and the loop that runs it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use crate::code::Code;
 use crate::corepac::CorePac;
 use crate::cpu::Cpu;
 use crate::fault::Violation;
+use crate::loop_body::Body;
 use crate::loop_buffer::Loop;
 use crate::packet::{Bundle, Directive};
 use crate::{Cause, CoreId, Error, Executable, Fault, MemoryCounters, Soc};
@@ -60,6 +62,8 @@ pub struct Core {
     cpu: Cpu,
     code: Code,
     running_loop: Option<Box<Loop>>,
+    /// What finished loops have left, by their addresses.
+    loop_bodies: BTreeMap<Address, Option<Box<Body>>>,
     is_idle: bool,
     symbols: Symbols,
     tracer: Option<Tracer>,
@@ -77,6 +81,7 @@ impl Core {
             cpu: Cpu::new(CorePac::new(soc, id), entry),
             code: Code::new(),
             running_loop: None,
+            loop_bodies: BTreeMap::new(),
             is_idle: false,
             symbols: Symbols::default(),
             tracer: None,
@@ -88,6 +93,7 @@ impl Core {
         let CorePac { soc, id, .. } = &self.cpu.corepac;
         self.cpu = Cpu::new(CorePac::new(soc.clone(), *id), entry);
         self.code = Code::new();
+        self.loop_bodies.clear();
         (self.running_loop, self.is_idle) = (None, false);
     }
 
@@ -292,13 +298,17 @@ impl Core {
             match packet.directive {
                 None | Some(Directive::Mask { .. }) => {}
                 Some(Directive::Start(start)) => {
-                    let started = Loop::new(start, packet, cpu)?;
+                    let body = self
+                        .loop_bodies
+                        .get_mut(&packet.address)
+                        .and_then(Option::take);
+                    let started = Loop::new(start, packet, body.unwrap_or_default(), cpu)?;
                     if !started.is_resuming() {
                         issue(cpu, &packet.bundle, &self.code, &mut self.tracer);
                     }
                     cpu.pc = packet.next;
                     match cpu.advance() {
-                        true => started.finish(cpu),
+                        true => self.end_loop(started),
                         false => self.running_loop = Some(Box::new(started)),
                     }
                     break;
@@ -321,6 +331,7 @@ impl Core {
     }
 
     /// Runs a software-pipelined loop until the deadline or its end.
+    #[inline(never)]
     fn run_loop(&mut self, mut running: Box<Loop>) -> Result<(), Violation> {
         while self.cpu.now < self.cpu.deadline {
             let mut is_running = true;
@@ -337,14 +348,19 @@ impl Core {
                 has_branched = cpu.advance();
             }
             if !is_running || (has_branched && !running.survives_branch()) {
-                running.finish(&mut self.cpu);
-                self.cpu
-                    .wait(if has_branched { 0 } else { running.nop_cycles });
+                let nop_cycles = if has_branched { 0 } else { running.nop_cycles };
+                self.end_loop(*running);
+                self.cpu.wait(nop_cycles);
                 return Ok(());
             }
         }
         self.running_loop = Some(running);
         Ok(())
+    }
+
+    fn end_loop(&mut self, ended: Loop) {
+        let (address, body) = ended.finish(&mut self.cpu);
+        self.loop_bodies.insert(address, Some(body));
     }
 
     fn describe(&self, Violation { cause, address }: Violation) -> Fault {

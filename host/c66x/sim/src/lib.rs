@@ -27,6 +27,7 @@ mod corepac;
 mod cpu;
 mod executable;
 mod fault;
+mod loop_body;
 mod loop_buffer;
 mod packet;
 mod semantics;

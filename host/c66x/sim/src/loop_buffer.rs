@@ -5,95 +5,25 @@
 //! pass issues the rows `t - k * interval` of its started iterations `k`. Prolog and epilog follow
 //! from that. A nested loop reloads by starting a new pass while the last one drains.
 
-use std::ops::Range;
-
 use sidecore_c66x_isa::ControlRegister::{Ilc, Rilc, Tsr};
 use sidecore_c66x_isa::{Address, Mnemonic, UnitSet};
 
 use crate::Cause;
 use crate::cpu::{Cpu, Exit, tsr};
 use crate::fault::Violation;
+use crate::loop_body::{Body, Moment, Pass};
 use crate::packet::{Bundle, Directive, LoopStart, Op, Packet};
 
-const MAX_ROWS: usize = 48;
+const MAX_ROWS: u64 = 48;
 /// A loop's condition is read this many cycles before the last one of a stage. For as long,
 /// `sploopd` and `sploopw` do not test at all.
 const TEST_DELAY: u64 = 3;
-
-/// One run through all the iterations.
-#[derive(Clone, Copy, Default)]
-struct Pass {
-    time: u64,
-    /// `time` modulo the interval.
-    phase: u8,
-    /// From this time on no iteration starts.
-    end: Option<u64>,
-    is_reloaded: bool,
-    /// Whether it has ended, and has passed the stage boundary after the end of the body.
-    has_exited: bool,
-}
-
-impl Pass {
-    fn tick(&mut self, interval: u8) {
-        self.time += 1;
-        self.phase += 1;
-        if self.phase == interval {
-            self.phase = 0;
-        }
-    }
-}
-
-#[derive(Default)]
-struct Body {
-    ops: Vec<Op>,
-    rows: Vec<Range<usize>>,
-    /// Whether `spkernel` has been reached.
-    is_complete: bool,
-    /// How far into the epilog program memory takes over.
-    fetch_delay: u64,
-    reloads_at_once: bool,
-    /// The steady state, a packet for each phase. Made when it is first reached.
-    kernel: Vec<Packet>,
-    /// Whether the kernel is made, and is fit to hurry through.
-    is_plain: bool,
-}
-
-impl Body {
-    fn cycles(&self) -> u64 {
-        self.rows.len() as u64
-    }
-
-    /// Adds what `pass` issues now, apart from the instructions on `masked` units.
-    #[inline]
-    fn issue(
-        &self,
-        pass: &Pass,
-        interval: u8,
-        masked: UnitSet,
-        bundle: &mut Bundle,
-    ) -> Result<(), Violation> {
-        let interval = u64::from(interval);
-        // The youngest iteration's.
-        let mut row = pass
-            .end
-            .map_or(pass.phase.into(), |end| pass.time - end + interval);
-        while row < self.cycles().min(pass.time + 1) {
-            for op in &self.ops[self.rows[row as usize].clone()] {
-                if !op.unit().overlaps(masked) {
-                    bundle.push(op)?;
-                }
-            }
-            row += interval;
-        }
-        Ok(())
-    }
-}
 
 /// A loop that is running.
 pub(crate) struct Loop {
     start: LoopStart,
     address: Address,
-    body: Body,
+    body: Box<Body>,
     pass: Pass,
     /// The pass before a reload.
     draining: Option<Pass>,
@@ -116,8 +46,15 @@ fn broken(rule: &'static str, address: Address) -> Violation {
 }
 
 impl Loop {
-    /// Called in the cycle of the `sploop` instruction, which is in `packet`.
-    pub fn new(mut start: LoopStart, packet: &Packet, cpu: &mut Cpu) -> Result<Self, Violation> {
+    /// Called in the cycle of the `sploop` instruction, which is in `packet`. `body` is what
+    /// the last loop at that address left.
+    pub fn new(
+        mut start: LoopStart,
+        packet: &Packet,
+        mut body: Box<Body>,
+        cpu: &mut Cpu,
+    ) -> Result<Self, Violation> {
+        body.reopen(packet);
         let address = packet.address;
         let is_resuming = cpu.control[Tsr] & tsr::IN_LOOP != 0;
         cpu.control[Tsr] |= tsr::IN_LOOP;
@@ -141,11 +78,7 @@ impl Loop {
         Ok(Self {
             start,
             address,
-            body: Body {
-                ops: Vec::with_capacity(MAX_ROWS),
-                rows: Vec::with_capacity(MAX_ROWS),
-                ..Body::default()
-            },
+            body,
             pass,
             draining: None,
             history: 0,
@@ -256,17 +189,61 @@ impl Loop {
         }
         let is_plain = |op: &Op| !op.is_slow && op.control.is_none();
         self.body.is_plain =
-            self.start.mnemonic != Mnemonic::Sploopw && self.body.ops.iter().all(is_plain);
+            self.start.mnemonic != Mnemonic::Sploopw && self.body.ops().iter().all(is_plain);
         Ok(())
     }
 
-    #[inline(never)]
+    /// `None` if this cycle depends on more than the body and the packet that joins it.
+    #[inline]
+    fn moment(&self) -> Option<Moment> {
+        if self.draining.is_some() || self.is_resuming {
+            return None;
+        }
+        match (self.body.is_complete, self.pass.end) {
+            (false, None) => Some(Moment::Prolog(self.pass.time as usize)),
+            (true, Some(end)) if self.pass.time >= self.body.cycles() => {
+                let cycle = self.pass.time - end;
+                // A loop that awaits its reload can idle for any time.
+                (cycle < self.body.cycles()).then_some(Moment::Epilog(cycle as usize))
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
     fn compose_transient(&mut self, packet: Option<&Packet>) -> Result<&Bundle, Violation> {
-        let is_loading = !self.body.is_complete;
+        let (is_loading, serial) = (!self.body.is_complete, packet.map(|one| one.serial));
         let masked = match packet.and_then(|packet| packet.directive) {
             Some(Directive::Mask { units, .. }) => units,
             _ => UnitSet::default(),
         };
+        if is_loading {
+            self.body.expect(serial);
+        }
+        let moment = self.moment();
+        if moment.is_none_or(|moment| self.body.recall(moment, serial).is_none()) {
+            self.merge(packet, masked)?;
+            if let Some(moment) = moment {
+                self.body.remember(moment, serial, self.bundle.clone());
+            }
+        }
+        if is_loading {
+            let ops = packet.iter().flat_map(|packet| packet.bundle.ops());
+            self.body
+                .load(serial, ops.filter(|op| !is_set_up(op, masked)));
+            if self.body.cycles() > MAX_ROWS {
+                return Err(broken("the body is longer than 48 cycles", self.address));
+            }
+        }
+        packet.map_or(Ok(()), |packet| self.obey(packet))?;
+        let known = moment.and_then(|moment| self.body.recall(moment, serial));
+        Ok(known.unwrap_or(&self.bundle))
+    }
+
+    /// Makes this cycle's bundle from the buffer's instructions and the packet's.
+    #[inline(never)]
+    fn merge(&mut self, packet: Option<&Packet>, masked: UnitSet) -> Result<(), Violation> {
+        let is_loading = !self.body.is_complete;
         let skips_set_up = is_loading && self.is_resuming;
         let silenced = if skips_set_up { UnitSet(0) } else { masked };
         self.bundle.clear();
@@ -274,34 +251,20 @@ impl Loop {
             self.body
                 .issue(pass, self.start.interval, silenced, &mut self.bundle)?;
         }
-
-        let first = self.body.ops.len();
         for op in packet.iter().flat_map(|packet| packet.bundle.ops()) {
-            let is_set_up = op.unit().overlaps(masked)
-                || op.unit() == UnitSet(0)
-                || op.form.mnemonic == Mnemonic::Bnop;
-            let runs = match (is_loading, is_set_up) {
+            let runs = match (is_loading, is_set_up(op, masked)) {
                 (false, _) => true,
                 (true, true) => !skips_set_up,
-                (true, false) => {
-                    self.body.ops.push(*op);
-                    self.pass.end != Some(0)
-                }
+                (true, false) => self.pass.end != Some(0),
             };
             if runs {
                 self.bundle.push(op)?;
             }
         }
-        if is_loading {
-            self.body.rows.push(first..self.body.ops.len());
-            if self.body.rows.len() > MAX_ROWS {
-                return Err(broken("the body is longer than 48 cycles", self.address));
-            }
-        }
-        packet.map_or(Ok(()), |packet| self.obey(packet))?;
-        Ok(&self.bundle)
+        Ok(())
     }
 
+    #[inline]
     fn obey(&mut self, packet: &Packet) -> Result<(), Violation> {
         match packet.directive {
             Some(Directive::Kernel { delay, reloads }) if !self.body.is_complete => {
@@ -422,12 +385,18 @@ impl Loop {
         std::mem::take(&mut self.expects_branch)
     }
 
-    /// An interrupted loop leaves its mark in TSR, by which it resumes.
-    pub fn finish(&self, cpu: &mut Cpu) {
+    /// An interrupted loop leaves its mark in TSR, by which it resumes. Gives back the body.
+    pub fn finish(self, cpu: &mut Cpu) -> (Address, Box<Body>) {
         if !(self.is_interrupted && cpu.pc == self.address) {
             cpu.control[Tsr] &= !tsr::IN_LOOP;
         }
+        (self.address, self.body)
     }
+}
+
+/// Whether an instruction among the body's runs once, and stays out of the buffer.
+fn is_set_up(op: &Op, masked: UnitSet) -> bool {
+    op.unit().overlaps(masked) || op.unit() == UnitSet(0) || op.form.mnemonic == Mnemonic::Bnop
 }
 
 /// Takes an iteration off ILC, if there is one.

@@ -209,8 +209,13 @@ impl Directive {
     }
 }
 
+/// Tells apart all that a core has decoded, as new code may take the place of old.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Serial(pub u64);
+
 /// An execute packet.
 pub(crate) struct Packet {
+    pub serial: Serial,
     pub address: Address,
     pub next: Address,
     pub nop_cycles: u8,
@@ -228,6 +233,7 @@ impl Packet {
     /// One cycle of a loop's kernel, which has no address.
     pub fn of_kernel(bundle: Bundle, link: u32) -> Self {
         Self {
+            serial: Serial::default(),
             address: Address::default(),
             next: Address::default(),
             nop_cycles: 0,
@@ -239,8 +245,9 @@ impl Packet {
     }
 
     /// `codes` must not be empty.
-    pub fn new(codes: &[Fetched]) -> Result<Self, Violation> {
+    pub fn new(codes: &[Fetched], serial: Serial) -> Result<Self, Violation> {
         let mut packet = Self {
+            serial,
             address: codes[0].place.address,
             next: codes[codes.len() - 1].next(),
             nop_cycles: codes.iter().map(Fetched::nop_cycles).max().unwrap_or(0),

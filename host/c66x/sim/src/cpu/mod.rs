@@ -169,6 +169,7 @@ impl Cpu {
     }
 
     /// Issues any bundle.
+    #[inline(never)]
     pub fn issue(&mut self, bundle: &Bundle) {
         self.count(bundle);
         if self.slow.len() | bundle.slow.len() != 0 {
@@ -176,7 +177,7 @@ impl Cpu {
         }
         for op in &bundle.pipelined {
             if self.is_enabled(op) {
-                op.action.run(self, op);
+                op.action.run_inline(self, op);
             }
         }
     }

@@ -8,7 +8,7 @@ const L2_SIZE: u32 = 0x0184_0000;
 const L2_WRITE_BACK: u32 = 0x0184_4000;
 const L2_WRITE_BACK_INVALIDATE: u32 = 0x0184_4010;
 const L2_INVALIDATE: u32 = 0x0184_4018;
-const L1P_INVALIDATE: u32 = 0x0184_4020;
+pub const L1P_INVALIDATE: u32 = 0x0184_4020;
 const L1D_WRITE_BACK: u32 = 0x0184_4040;
 const L1D_INVALIDATE: u32 = 0x0184_4048;
 const L2_WRITE_BACK_ALL: u32 = 0x0184_5000;
@@ -28,7 +28,7 @@ impl Rig {
         self
     }
 
-    fn maintain(&mut self, operation: u32, address: u32, words: u32) -> &mut Self {
+    pub fn maintain(&mut self, operation: u32, address: u32, words: u32) -> &mut Self {
         self.store(operation, address).store(operation + 4, words);
         assert_eq!(self.load(operation + 4), 0);
         self

@@ -1,6 +1,9 @@
 //! The loop buffer.
 
-use crate::{DATA, Rig};
+use sidecore_c66x_isa::{Address, assemble};
+
+use crate::caches::L1P_INVALIDATE;
+use crate::{DATA, DDR, RETURN, Rig};
 
 pub const OUT: u32 = DATA + 0x1000;
 
@@ -147,4 +150,31 @@ fn a_branch_ends_the_loop() {
         "mvc .S2 b6,ilc\nnop 3\nb .S1 out\nsploop 1\nspkernel\n|| add .L1 1,a4,a4\nnop 9\nout:",
     );
     assert_eq!(rig.get("a4"), 4);
+}
+
+#[test]
+fn a_loop_that_runs_again_follows_its_new_count_and_its_new_code() {
+    let mut rig = rig_with_numbers();
+    let place = DDR + 0x4000;
+    // Each step differs from the last in the body, in the code under the epilog, or in the count.
+    for (addend, mark, count) in [
+        (9, 1, 50),
+        (9, 1, 3),
+        (9, 1, 20),
+        (5, 1, 20),
+        (5, 2, 20),
+        (9, 2, 0),
+    ] {
+        let body = ADD_NINE
+            .replace("9,a5", &format!("{addend},a5"))
+            .replace("6,0", "0,0");
+        let source =
+            format!("mvc .S2 b6,ilc\nnop 3\nsploop 1{body}\nmvk .S1 {mark},a7\nnop 6\n{RETURN}");
+        rig.poke(place, &assemble(&source, Address(place)).unwrap().words);
+        rig.maintain(L1P_INVALIDATE, place, 32).poke(OUT, &[0; 60]);
+        rig.with(&[("a4", DATA), ("b4", OUT), ("b6", count), ("b7", place)]);
+        assert_eq!(rig.run("bnop .S2 b7,5").get("a7"), mark);
+        let expected: Vec<_> = (1..=count).map(|n| n + addend).chain([0]).collect();
+        assert_eq!(rig.peek(OUT, expected.len()), expected);
+    }
 }
