@@ -162,3 +162,19 @@ fn cut_or_foreign_bitcode_is_refused_by_the_build_at_the_latest(cl: &Session) ->
     }
     Ok(())
 }
+
+/// These were made from [`MIRROR`] by the first release of their format, and must never change.
+#[apply(on_each_device)]
+fn stored_binaries_of_every_format_still_run(cl: &Session) -> Verdict {
+    for format in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/stored"))? {
+        let folder = format?.path();
+        for executable in ["x86-64.out", "cortex-m.out"] {
+            check_mirror(cl, &fs::read(folder.join(executable))?, "")?;
+        }
+        for input in ["mirror.obj", "mirror.lib"] {
+            let input = from_binary(cl, &fs::read(folder.join(input))?)?;
+            check_mirror(cl, &cl.context.link(&[&input], "")?.binaries()?[0], "")?;
+        }
+    }
+    Ok(())
+}
