@@ -1,5 +1,5 @@
-//! Links LLVM, and prepares the built-in library as many small units of bitcode with an index, so
-//! that a build reads only the units that it calls into.
+//! Prepares the built-in library as many small units of bitcode with an index, so that a build
+//! reads only the units that it calls into.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -24,7 +24,6 @@ fn main() {
     println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     println!("cargo::rerun-if-changed=builtins");
     println!("cargo::rerun-if-changed={LIBCLC}");
-    link_llvm();
 
     let headers = output(tool("clang").arg("-print-resource-dir"));
     let headers = Path::new(headers.trim()).join("include");
@@ -35,28 +34,6 @@ fn main() {
     let mut units = split_libclc(&out);
     units.extend(compile_our_own(&out, &headers));
     fs::write(out.join("library.rs"), index(&units)).unwrap();
-}
-
-/// Statically, since loading the shared library takes longer than compiling a small kernel.
-fn link_llvm() {
-    let config = |arguments: &[&str]| output(tool("llvm-config").args(arguments));
-    println!("cargo::rustc-link-search={}", config(&["--libdir"]).trim());
-    let parts = [
-        "passes",
-        "linker",
-        "bitwriter",
-        "irreader",
-        "x86codegen",
-        "armcodegen",
-    ];
-    let libraries = config(&[&["--link-static", "--libs"], &parts[..]].concat());
-    for library in libraries.split_whitespace() {
-        let name = library.trim_start_matches("-l");
-        println!("cargo::rustc-link-lib=static:-bundle={name}");
-    }
-    for name in ["stdc++", "z", "zstd"] {
-        println!("cargo::rustc-link-lib={name}");
-    }
 }
 
 fn split_libclc(out: &Path) -> Vec<PathBuf> {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use sidecore_llvm::{Builder, Linkage, Module, Opcode, Value};
+
 use crate::error::{Error, Result};
-use crate::llvm::{Builder, Linkage, Module, Opcode, Value};
 use crate::primitives::unmangled;
 
 // `UNITS`, and `SYMBOLS`, which gives each symbol's unit in the order of their names.

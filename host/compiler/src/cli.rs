@@ -13,8 +13,8 @@ use sidecore_build::options::Relaxation;
 use sidecore_build::{ByteBuf, Request, Step};
 use sidecore_image::Target;
 
+use crate::driver;
 use crate::pipeline::Listings;
-use crate::{driver, llvm};
 
 const CREATE_LIBRARY: &str = "-create-library";
 const LIBRARY_OPTIONS: [&str; 2] = [CREATE_LIBRARY, "-enable-link-options"];
@@ -80,7 +80,7 @@ fn target(name: &str) -> Result<Target> {
 }
 
 pub fn run() -> Result<ExitCode> {
-    llvm::on_fatal_error(|reason| {
+    sidecore_llvm::on_fatal_error(|reason| {
         eprintln!("clocl: LLVM cannot go on: {reason}");
         process::exit(1)
     });

@@ -6,10 +6,10 @@ use sidecore_abi::kernel;
 use sidecore_build::options::{BuildOptions, LinkOptions};
 use sidecore_build::{Header, Reply, Request, Step, language};
 use sidecore_image::{FORMAT_VERSION, Kind, Manifest, Native};
+use sidecore_llvm::Module;
 
 use crate::error::{Error, Result};
 use crate::frontend::{self, Notes, Source};
-use crate::llvm::Module;
 use crate::pipeline::{self, Listings};
 use crate::portable;
 

@@ -1,6 +1,6 @@
 //! `clocl`, the OpenCL C compiler: a command for people, and with `--serve` the runtime's helper.
 
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 
 mod backend;
 mod builtins;
@@ -8,8 +8,6 @@ mod cli;
 mod driver;
 mod error;
 mod frontend;
-#[allow(unsafe_code)]
-mod llvm;
 mod passes;
 mod pipeline;
 mod portable;
@@ -25,7 +23,7 @@ use anyhow::Context;
 use sidecore_build::{Failure, Message, Reply, Request, SERVE};
 
 fn main() -> ExitCode {
-    llvm::configure(pipeline::LLVM_OPTIONS);
+    sidecore_llvm::configure(pipeline::LLVM_OPTIONS);
     let outcome = if std::env::args_os().skip(1).eq([SERVE]) {
         serve()
     } else {
@@ -38,7 +36,7 @@ fn main() -> ExitCode {
 }
 
 fn serve() -> anyhow::Result<ExitCode> {
-    llvm::on_fatal_error(|reason| {
+    sidecore_llvm::on_fatal_error(|reason| {
         let sent = send(&Reply {
             outcome: Err(Failure::Compiler),
             log: format!("error: LLVM cannot go on: {reason}\n"),

@@ -3,10 +3,10 @@
 use std::ffi::CStr;
 
 use sidecore_image::{Kernel, Target};
+use sidecore_llvm::Module;
 
 use crate::backend::Backend;
 use crate::error::Result;
-use crate::llvm::Module;
 use crate::passes::{arguments, checks, division, events, inlining, isolate, normalise, printf};
 use crate::{builtins, portable, signature, workgroup};
 

@@ -5,15 +5,12 @@
 
 use std::ffi::CStr;
 
-use llvm_sys::{
-    LLVMFastMathAll, LLVMFastMathNoInfs, LLVMFastMathNoNaNs, LLVMFastMathNoSignedZeros,
-};
 use sidecore_build::ByteBuf;
 use sidecore_build::options::{BuildOptions, LinkOptions, Relaxation};
 use sidecore_image::Image;
+use sidecore_llvm::{Attribute, Linkage, Metadata, Module, Place, fast_math};
 
 use crate::error::{Error, Result};
-use crate::llvm::{Attribute, Linkage, Metadata, Module, Place};
 
 const SPIR_LAYOUT: &str = "e-p:32:32-i64:64";
 /// Named metadata that stands for `-cl-opt-disable`.
@@ -90,12 +87,12 @@ fn record_unoptimised(module: &Module, options: &BuildOptions) {
 }
 
 fn relax(module: &Module, relaxations: &[Relaxation]) {
-    let finite = LLVMFastMathNoNaNs | LLVMFastMathNoInfs;
+    let finite = fast_math::NO_NANS | fast_math::NO_INFINITIES;
     let flags = relaxations.iter().fold(0, |flags, it| match it {
-        Relaxation::NoSignedZeros => flags | LLVMFastMathNoSignedZeros,
+        Relaxation::NoSignedZeros => flags | fast_math::NO_SIGNED_ZEROS,
         Relaxation::Finite => flags | finite,
-        Relaxation::Unsafe => flags | LLVMFastMathAll & !finite,
-        Relaxation::Fast => LLVMFastMathAll,
+        Relaxation::Unsafe => flags | fast_math::ALL & !finite,
+        Relaxation::Fast => fast_math::ALL,
     });
     for function in module.functions() {
         if function.attribute(Place::Function, SEALED).is_none() {

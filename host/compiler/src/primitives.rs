@@ -1,7 +1,7 @@
 //! The built-ins that have no definition in the library, since the compiler gives them meaning,
 //! and the other conventions of SPIR that its passes share.
 
-use crate::llvm::Value;
+use sidecore_llvm::Value;
 
 /// SPIR's address spaces. No target tells them apart.
 pub mod space {

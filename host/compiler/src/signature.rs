@@ -3,12 +3,12 @@
 use sidecore_abi::Size;
 use sidecore_abi::kernel::{ARGUMENT_ALIGNMENT, MAX_ARGUMENTS};
 use sidecore_image::{AddressSpace, Argument, Kernel, Qualifiers};
+use sidecore_llvm::{Metadata, Module, Place, Type, TypeKind, Value};
 
 use crate::error::{Error, Result};
-use crate::llvm::{Metadata, Module, Place, Type, TypeKind, Value};
 use crate::primitives::space;
 
-const KERNEL_CONVENTION: u32 = llvm_sys::LLVMCallConv::LLVMSPIRKERNELCallConv as u32;
+const KERNEL_CONVENTION: u32 = sidecore_llvm::Convention::LLVMSPIRKERNELCallConv as u32;
 
 /// A kernel on its way through the pipeline. Later passes complete the descriptor.
 pub struct Subject {

@@ -4,7 +4,8 @@
 //! optimiser works with a corrected layout, and since the code generator insists on its own, every
 //! structure is then spelt out in bytes.
 
-use crate::llvm::{Attribute, Builder, Layout, Module, Opcode, Place, Type, TypeKind, Value};
+use sidecore_llvm::{Attribute, Builder, Layout, Module, Opcode, Place, Type, TypeKind, Value};
+
 use crate::signature::by_value;
 
 pub fn with_spir_types(layout: &str) -> String {

@@ -3,7 +3,8 @@
 //! Under a guard such as `if (i < n)`, nearly every mask is full or empty. AVX2's masked store
 //! takes many cycles on AMD's processors whatever its mask, so those two cases branch around it.
 
-use crate::llvm::{Builder, Linkage, Module, Opcode, Type, Value};
+use sidecore_llvm::{Builder, Linkage, Module, Opcode, Type, Value};
+
 use crate::passes::inlining;
 
 /// Tells whether there were any. What replaces them has yet to be inlined.

@@ -5,9 +5,9 @@ mod masks;
 mod stack;
 
 use sidecore_image::Target;
+use sidecore_llvm::{Machine, Module, Output};
 
 use crate::error::{Error, Result};
-use crate::llvm::{Machine, Module, Output};
 use crate::pipeline::Listings;
 use crate::signature::Subject;
 

@@ -5,8 +5,8 @@
 use std::collections::HashMap;
 
 use sidecore_abi::Size;
+use sidecore_llvm::{Attribute, Module, Opcode, Place, Value};
 
-use crate::llvm::{Attribute, Module, Opcode, Place, Value};
 use crate::passes::calls::CallGraph;
 use crate::signature::Subject;
 

@@ -3,7 +3,8 @@
 //! Afterwards such a parameter points to memory that nothing changes, which all items can share.
 //! LLVM removes the copy again if the kernel only reads it.
 
-use crate::llvm::{Attribute, Builder, Module, Place, Type, Value};
+use sidecore_llvm::{Attribute, Builder, Module, Place, Type, Value};
+
 use crate::signature::{Subject, by_value};
 
 pub fn copy_structures(module: &Module, kernels: &[Subject]) {

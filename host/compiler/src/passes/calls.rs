@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use petgraph::algo::tarjan_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Reversed, Walker};
-
-use crate::llvm::{Module, Value};
+use sidecore_llvm::{Module, Value};
 
 pub struct CallGraph {
     graph: DiGraph<Value, ()>,

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use sidecore_llvm::{Module, Opcode, Value};
+
 use super::calls::CallGraph;
 use super::isolate::source_name;
 use crate::error::{Error, Result};
-use crate::llvm::{Module, Opcode, Value};
 use crate::primitives::Primitive;
 
 pub fn everything_defined(module: &Module) -> Result<()> {

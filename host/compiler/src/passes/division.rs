@@ -1,7 +1,7 @@
 //! In OpenCL C, dividing by zero or overflowing a quotient gives an unspecified value. In LLVM it
 //! is undefined, and x86 traps.
 
-use crate::llvm::{Builder, Module, Opcode, Value};
+use sidecore_llvm::{Builder, Module, Opcode, Value};
 
 pub fn guard(module: &Module) {
     for division in module.instructions().filter(|it| may_trap(*it)) {

@@ -3,8 +3,9 @@
 //! An asynchronous copy is made at once by one work-item and waiting for it is a barrier, so an
 //! event's value never matters. The library's copies take an integer instead and return nothing.
 
+use sidecore_llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
+
 use super::inlining;
-use crate::llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
 use crate::primitives::unmangled;
 
 pub fn erase(module: &Module) {

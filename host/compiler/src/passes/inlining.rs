@@ -1,7 +1,8 @@
 //! Makes sure that whatever depends on the work-item ends up in the kernel's own body.
 
+use sidecore_llvm::{Attribute, Module, Place, Value};
+
 use super::calls::CallGraph;
-use crate::llvm::{Attribute, Module, Place, Value};
 use crate::primitives::{Primitive, space};
 
 pub fn require(module: &Module) {

@@ -1,6 +1,7 @@
 //! Keeps the program's own names apart from everyone else's.
 
-use crate::llvm::{Linkage, Module};
+use sidecore_llvm::{Linkage, Module};
+
 use crate::signature::Subject;
 
 const PREFIX: &str = "cl.";

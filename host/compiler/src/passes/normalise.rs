@@ -1,9 +1,10 @@
 //! Removes what SPIR and libclc say about machines that the code will not run on.
 
-use crate::llvm::{Attribute, Linkage, Module, Opcode, Place, Value};
+use sidecore_llvm::{Attribute, Linkage, Module, Opcode, Place, Value};
+
 use crate::primitives::Primitive;
 
-const C_CONVENTION: u32 = llvm_sys::LLVMCallConv::LLVMCCallConv as u32;
+const C_CONVENTION: u32 = sidecore_llvm::Convention::LLVMCCallConv as u32;
 const FOREIGN_ATTRIBUTES: &[&str] = &[
     "frame-pointer",
     "min-legal-vector-width",

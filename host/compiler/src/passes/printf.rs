@@ -1,8 +1,8 @@
 //! Turns each `printf` into a message for the firmware's print service.
 
 use sidecore_abi::kernel::PRINT;
+use sidecore_llvm::{Builder, Layout, Module, Type, Value};
 
-use crate::llvm::{Builder, Layout, Module, Type, Value};
 use crate::primitives::{Primitive, space};
 use crate::signature::Subject;
 use crate::workgroup::GROUPS_PARAMETER;

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use sidecore_llvm::{Layout, Opcode, Type, Value};
+
 use super::flow::Flow;
 use super::place_after;
 use super::uniformity::Uniformity;
-use crate::llvm::{Layout, Opcode, Type, Value};
 use crate::passes::division;
 use crate::primitives::Primitive;
 

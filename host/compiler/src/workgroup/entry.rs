@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use sidecore_abi::Size;
 use sidecore_image::{AddressSpace, Kernel};
+use sidecore_llvm::*;
 
 use super::carried::{Carried, Keeping};
 use super::flow::Flow;
@@ -11,7 +12,6 @@ use super::item::{FINISHED, Item};
 use super::launch::{Launch, Position};
 use super::locals::Locals;
 use super::loops::{Loop, item_hints};
-use crate::llvm::*;
 use crate::primitives::{Primitive, space};
 
 /// What the code of all regions has in common.

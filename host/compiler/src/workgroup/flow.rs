@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};
+use sidecore_llvm::{Block, Value};
 
-use crate::llvm::{Block, Value};
 use crate::primitives::Primitive;
 
 pub type Node = NodeIndex;

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use sidecore_llvm::{Block, Builder, Opcode, Type, Value};
+
 use super::carried::{Array, Keeping, stored_type};
 use super::entry::Entry;
 use super::flow::{Node, Region};
 use super::launch::Position;
-use crate::llvm::{Block, Builder, Opcode, Type, Value};
 use crate::primitives::{Primitive, space};
 
 /// Stands for the next region of an item that has returned. No barrier leads to the first.

@@ -5,10 +5,10 @@ use std::mem::offset_of;
 
 use sidecore_abi::kernel::{ARGUMENT_ALIGNMENT, CONTEXT_ITEMS, Groups};
 use sidecore_image::{AddressSpace, Kernel};
+use sidecore_llvm::{Builder, Type, Value};
 
 use super::carried::Array;
 use super::{ARGUMENTS_PARAMETER, GROUPS_PARAMETER};
-use crate::llvm::{Builder, Type, Value};
 use crate::passes::arguments::structure_alignment;
 use crate::primitives::{Query, space};
 

@@ -5,8 +5,9 @@
 
 use std::collections::HashMap;
 
+use sidecore_llvm::{Builder, Layout, Opcode, Type, Value};
+
 use super::place_after;
-use crate::llvm::{Builder, Layout, Opcode, Type, Value};
 use crate::primitives::space;
 
 pub struct Locals<'a> {

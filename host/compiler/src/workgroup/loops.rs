@@ -1,6 +1,6 @@
 //! The loops over groups and over work-items.
 
-use crate::llvm::{Block, Builder, Metadata, Type, Value};
+use sidecore_llvm::{Block, Builder, Metadata, Type, Value};
 
 /// A loop from 0 up to a count that is at least 1.
 pub struct Loop {

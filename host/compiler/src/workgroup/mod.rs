@@ -14,8 +14,9 @@ mod locals;
 mod loops;
 mod uniformity;
 
+use sidecore_llvm::{Linkage, Module};
+
 use crate::error::{Error, Result};
-use crate::llvm::{Linkage, Module};
 use crate::signature::Subject;
 
 const ARGUMENTS_PARAMETER: u32 = 0;

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use petgraph::algo::dominators::{self, Dominators};
 use petgraph::graph::DiGraph;
+use sidecore_llvm::{Opcode, Place, Value};
 
 use super::flow::{Flow, Node};
-use crate::llvm::{Opcode, Place, Value};
 use crate::primitives::{Primitive, Query, space};
 
 pub struct Uniformity {

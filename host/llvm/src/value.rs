@@ -2,9 +2,9 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::{LLVMAtomicOrdering, LLVMVisibility};
 
-use super::context::context;
-use super::ffi::{FromC, array, counted_text, list};
-use super::{Layout, Linkage, Opcode, Type};
+use crate::context::context;
+use crate::ffi::{FromC, array, counted_text, list};
+use crate::{Layout, Linkage, Opcode, Type};
 
 handle!(
     /// A constant, a global, a function, a parameter or an instruction.

@@ -2,8 +2,8 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
 
-use super::context::context;
-use super::{TypeKind, Value};
+use crate::context::context;
+use crate::{TypeKind, Value};
 
 handle!(Type(LLVMTypeRef));
 handle!(

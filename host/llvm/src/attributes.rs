@@ -1,9 +1,9 @@
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
-use super::context::context;
-use super::ffi::{FromC, counted_text};
-use super::{Type, Value};
+use crate::context::context;
+use crate::ffi::{FromC, counted_text};
+use crate::{Type, Value};
 
 handle!(Attribute(LLVMAttributeRef));
 

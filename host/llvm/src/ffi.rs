@@ -19,7 +19,7 @@ macro_rules! ffi {
     ($function:ident($($argument:expr),*)) => {{
         // SAFETY: handles are live and of the right kind, by the rule of this layer, and every
         // pointer is borrowed from an argument that outlives the call.
-        let raw = unsafe { $function($($crate::llvm::ffi::ToC::to_c($argument)),*) };
+        let raw = unsafe { $function($($crate::ffi::ToC::to_c($argument)),*) };
         raw
     }};
 }
@@ -33,7 +33,7 @@ macro_rules! bind {
     )*) => {$(
         $(#[$doc])*
         $visibility fn $name $parameters $(-> $result)? {
-            $crate::llvm::ffi::FromC::from_c(ffi!($function $arguments))
+            $crate::ffi::FromC::from_c(ffi!($function $arguments))
         }
     )*};
 }
@@ -46,26 +46,26 @@ macro_rules! handle {
         #[repr(transparent)]
         pub struct $name($raw);
 
-        impl $crate::llvm::ffi::ToC<$raw> for $name {
+        impl $crate::ffi::ToC<$raw> for $name {
             fn to_c(self) -> $raw {
                 self.0
             }
         }
 
-        impl $crate::llvm::ffi::ToC<*mut $raw> for &[$name] {
+        impl $crate::ffi::ToC<*mut $raw> for &[$name] {
             fn to_c(self) -> *mut $raw {
                 self.as_ptr().cast_mut().cast()
             }
         }
 
-        impl $crate::llvm::ffi::FromC<$raw> for $name {
+        impl $crate::ffi::FromC<$raw> for $name {
             fn from_c(raw: $raw) -> Self {
                 assert!(!raw.is_null(), concat!("LLVM gave no ", stringify!($name)));
                 Self(raw)
             }
         }
 
-        impl $crate::llvm::ffi::FromC<$raw> for Option<$name> {
+        impl $crate::ffi::FromC<$raw> for Option<$name> {
             fn from_c(raw: $raw) -> Self {
                 (!raw.is_null()).then_some($name(raw))
             }

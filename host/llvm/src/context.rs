@@ -11,7 +11,7 @@ use llvm_sys::prelude::*;
 use llvm_sys::support::LLVMParseCommandLineOptions;
 use llvm_sys::{LLVMDiagnosticHandler, LLVMDiagnosticSeverity};
 
-use super::ffi::{borrowed_text, owned_text};
+use crate::ffi::{borrowed_text, owned_text};
 
 #[derive(Default)]
 pub struct Diagnostics {

@@ -1,9 +1,9 @@
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
-use super::context::context;
-use super::ffi::ToC;
-use super::{Block, Opcode, Predicate, Type, Value};
+use crate::context::context;
+use crate::ffi::ToC;
+use crate::{Block, Opcode, Predicate, Type, Value};
 
 pub struct Builder(LLVMBuilderRef);
 

@@ -7,9 +7,9 @@ use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 
-use super::Module;
-use super::context::take_diagnostics;
-use super::ffi::*;
+use crate::Module;
+use crate::context::take_diagnostics;
+use crate::ffi::*;
 
 pub struct Machine(LLVMTargetMachineRef);
 

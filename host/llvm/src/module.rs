@@ -10,9 +10,9 @@ use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::*;
 use llvm_sys::target::LLVMGetModuleDataLayout;
 
-use super::context::{context, take_diagnostics};
-use super::ffi::*;
-use super::{Layout, Metadata, Type, Value};
+use crate::context::{context, take_diagnostics};
+use crate::ffi::*;
+use crate::{Layout, Metadata, Type, Value};
 
 pub struct Module(LLVMModuleRef);
 
@@ -71,7 +71,7 @@ impl Module {
         take_diagnostics().map(|_| Self(module))
     }
 
-    pub(super) fn assemble(text: &CStr) -> Self {
+    pub(crate) fn assemble(text: &CStr) -> Self {
         let text = borrow(text.to_bytes());
         let mut module = ptr::null_mut();
         let parsed = checked(|why| ffi!(LLVMParseIRInContext2(context(), text, &mut module, why)));

@@ -4,9 +4,9 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
 
-use super::context::context;
-use super::ffi::{FromC, array, counted_text};
-use super::{Module, Value};
+use crate::context::context;
+use crate::ffi::{FromC, array, counted_text};
+use crate::{Module, Value};
 
 handle!(Metadata(LLVMMetadataRef));
 
@@ -19,7 +19,7 @@ impl Metadata {
         pub fn text(text: &str) -> Self = LLVMMDStringInContext2(context(), text, text.len());
         pub fn node(items: &[Self]) -> Self = LLVMMDNodeInContext2(context(), items, items.len());
         pub fn of(value: Value) -> Self = LLVMValueAsMetadata(value);
-        pub(super) fn as_value(self) -> Value = LLVMMetadataAsValue(context(), self);
+        pub(crate) fn as_value(self) -> Value = LLVMMetadataAsValue(context(), self);
     }
 
     /// A node whose first item is itself, as a loop's is.

@@ -20,11 +20,19 @@ pub use attributes::{Attribute, Place};
 pub use builder::Builder;
 pub use context::{configure, on_fatal_error};
 pub use llvm_sys::{
-    LLVMIntPredicate as Predicate, LLVMLinkage as Linkage, LLVMOpcode as Opcode,
-    LLVMTypeKind as TypeKind,
+    LLVMCallConv as Convention, LLVMIntPredicate as Predicate, LLVMLinkage as Linkage,
+    LLVMOpcode as Opcode, LLVMTypeKind as TypeKind,
 };
 pub use machine::{Machine, Output};
 pub use metadata::Metadata;
 pub use module::Module;
 pub use types::{Layout, Type};
 pub use value::{Block, Value};
+
+/// The permissions that a floating-point instruction can have.
+pub mod fast_math {
+    pub use llvm_sys::{
+        LLVMFastMathAll as ALL, LLVMFastMathNoInfs as NO_INFINITIES, LLVMFastMathNoNaNs as NO_NANS,
+        LLVMFastMathNoSignedZeros as NO_SIGNED_ZEROS,
+    };
+}

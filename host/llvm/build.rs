@@ -1,0 +1,37 @@
+//! Links LLVM statically, since loading the shared library takes longer than compiling a small
+//! kernel.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+const PARTS: [&str; 6] = [
+    "passes",
+    "linker",
+    "bitwriter",
+    "irreader",
+    "x86codegen",
+    "armcodegen",
+];
+
+fn main() {
+    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+    println!("cargo::rustc-link-search={}", config(&["--libdir"]).trim());
+    let libraries = config(&[&["--link-static", "--libs"], &PARTS[..]].concat());
+    for library in libraries.split_whitespace() {
+        let name = library.trim_start_matches("-l");
+        println!("cargo::rustc-link-lib=static:-bundle={name}");
+    }
+    for name in ["stdc++", "z", "zstd"] {
+        println!("cargo::rustc-link-lib={name}");
+    }
+}
+
+fn config(arguments: &[&str]) -> String {
+    let prefix = env::var_os("LLVM_SYS_221_PREFIX").expect("LLVM_SYS_221_PREFIX is not set");
+    let program = Path::new(&prefix).join("bin/llvm-config");
+    let output = Command::new(&program).args(arguments).output();
+    let output = output.unwrap_or_else(|cause| panic!("{program:?}: {cause}; try `make setup`"));
+    assert!(output.status.success(), "{program:?} failed: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
