@@ -1,11 +1,14 @@
 //! Prepares the built-in library as many small units of bitcode with an index, so that a build
-//! reads only the units that it calls into.
+//! reads only the units that it calls into; and the C66x's helpers as one more.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
+
+#[path = "src/frontend/c_target.rs"]
+mod c_target;
 
 const LIBCLC: &str = "/usr/lib/clc/nvptx64--.bc";
 /// These assume a 64-bit `size_t`, or a GPU's way of running work-items.
@@ -23,6 +26,7 @@ const FUNCTIONS_PER_UNIT: usize = 160;
 fn main() {
     println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     println!("cargo::rerun-if-changed=builtins");
+    println!("cargo::rerun-if-changed=helpers");
     println!("cargo::rerun-if-changed={LIBCLC}");
 
     let headers = output(tool("clang").arg("-print-resource-dir"));
@@ -34,6 +38,7 @@ fn main() {
     let mut units = split_libclc(&out);
     units.extend(compile_our_own(&out, &headers));
     fs::write(out.join("library.rs"), index(&units)).unwrap();
+    compile_helpers(&out, &headers);
 }
 
 fn split_libclc(out: &Path) -> Vec<PathBuf> {
@@ -58,11 +63,15 @@ fn split_libclc(out: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-fn compile_our_own(out: &Path, headers: &Path) -> Vec<PathBuf> {
-    let files = fs::read_dir("builtins").unwrap();
+fn sources(directory: &str, extension: &str) -> Vec<PathBuf> {
+    let files = fs::read_dir(directory).unwrap();
     let mut sources: Vec<_> = files.map(|it| it.unwrap().path()).collect();
-    sources.retain(|it| it.extension().is_some_and(|it| it == "cl"));
+    sources.retain(|it| it.extension().is_some_and(|it| it == extension));
     sources.sort();
+    sources
+}
+
+fn compile_our_own(out: &Path, headers: &Path) -> Vec<PathBuf> {
     let compile = |source: &PathBuf| {
         let unit = out.join(source.file_name().unwrap()).with_extension("bc");
         let flags = "-cc1 -triple spir-unknown-unknown -cl-std=CL3.0 \
@@ -77,7 +86,33 @@ fn compile_our_own(out: &Path, headers: &Path) -> Vec<PathBuf> {
         output(tool("opt").arg(tidy).arg(&unit).arg("-o").arg(&unit));
         unit
     };
-    sources.iter().map(compile).collect()
+    sources("builtins", "cl").iter().map(compile).collect()
+}
+
+fn compile_helpers(out: &Path, headers: &Path) {
+    let library = out.join("helpers.bc");
+    let mut link = tool("llvm-link");
+    for source in sources("helpers", "c") {
+        let unit = out.join(source.file_name().unwrap()).with_extension("c.bc");
+        // The lanes of a vector that nothing uses may be undefined.
+        let flags = "-ffreestanding -fno-builtin -Wall -Werror -O2 -disable-llvm-passes \
+            -no-enable-noundef-analysis";
+        let mut clang = tool("clang");
+        clang.args(c_target::FLAGS.split_whitespace());
+        clang.args(flags.split_whitespace());
+        clang.arg("-internal-isystem").arg(headers);
+        output(clang.arg(source).arg("-o").arg(&unit));
+        link.arg(unit);
+    }
+    output(link.arg("-o").arg(&library));
+    // A `?:` becomes a `select` before anything can sink into its arms.
+    let passes = "-passes=always-inline,globaldce,function(sroa,simplifycfg,early-cse,\
+        instcombine<no-verify-fixpoint>,loop(loop-rotate,loop-unroll-full),simplifycfg,sroa,gvn,\
+        instcombine<no-verify-fixpoint>),cgscc(function-attrs)";
+    let mut opt = tool("opt");
+    opt.args([passes, "-phi-node-folding-threshold=16"]);
+    opt.arg("-two-entry-phi-node-folding-threshold=16");
+    output(opt.arg(&library).arg("-o").arg(&library));
 }
 
 /// Rust source for the units and the symbols in them. Where ours overrides libclc's, theirs stays

@@ -63,6 +63,8 @@ impl Builder {
             = LLVMBuildCast(self, opcode, value, ty, c"");
         pub fn insert_lane(&self, vector: Value, lane: Value, index: Value) -> Value
             = LLVMBuildInsertElement(self, vector, lane, index, c"");
+        pub fn extract_lane(&self, vector: Value, index: Value) -> Value
+            = LLVMBuildExtractElement(self, vector, index, c"");
         pub fn insert_member(&self, aggregate: Value, member: Value, index: u32) -> Value
             = LLVMBuildInsertValue(self, aggregate, member, index, c"");
         pub fn index(&self, ty: Type, base: Value, indices: &[Value]) -> Value
@@ -72,6 +74,9 @@ impl Builder {
             = LLVMBuildInBoundsGEP2(self, ty, base, &[index][..], 1u32, c"");
         pub fn call(&self, function: Value, arguments: &[Value]) -> Value
             = LLVMBuildCall2(self, function.value_type(), function, arguments, arguments.len(), c"");
+        /// A call whose signature need not be the one that the function was declared with.
+        pub fn call_as(&self, ty: Type, function: Value, arguments: &[Value]) -> Value
+            = LLVMBuildCall2(self, ty, function, arguments, arguments.len(), c"");
         pub fn phi(&self, ty: Type) -> Value = LLVMBuildPhi(self, ty, c"");
 
         pub fn jump(&self, to: Block) -> Value = LLVMBuildBr(self, to);

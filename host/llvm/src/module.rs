@@ -45,6 +45,8 @@ impl Module {
         pub fn set_triple(&self, triple: &str) = LLVMSetTarget(self, &*c_string(triple));
         pub fn function(&self, name: &str) -> Option<Value>
             = LLVMGetNamedFunctionWithLength(self, name, name.len());
+        pub fn alias(&self, name: &str) -> Option<Value>
+            = LLVMGetNamedGlobalAlias(self, name, name.len());
         pub fn add_function(&self, name: &str, ty: Type) -> Value
             = LLVMAddFunction(self, &*c_string(name), ty);
         pub fn add_variable(&self, ty: Type, space: u32) -> Value

@@ -15,6 +15,7 @@ impl Type {
     bind! {
         pub fn void() -> Self = LLVMVoidTypeInContext(context());
         pub fn int(bits: u32) -> Self = LLVMIntTypeInContext(context(), bits);
+        pub fn double() -> Self = LLVMDoubleTypeInContext(context());
         pub fn pointer(space: u32) -> Self = LLVMPointerTypeInContext(context(), space);
         pub fn bytes(count: u64) -> Self = LLVMArrayType2(Self::int(8), count);
         pub fn function(result: Self, parameters: &[Self]) -> Self

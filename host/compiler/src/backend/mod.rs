@@ -1,5 +1,7 @@
 //! Everything that differs between targets: the optimiser's costs, and the code generator.
 
+#[allow(dead_code)]
+pub mod helpers;
 mod layout;
 mod masks;
 mod stack;

@@ -1,6 +1,9 @@
 //! Runs clang on the source. Everything travels through pipes and anonymous files, so nothing is
 //! left behind however the build ends.
 
+#[allow(dead_code)]
+pub mod c;
+mod c_target;
 mod dependencies;
 mod files;
 
