@@ -2,14 +2,21 @@
 
 PEERS ?= $(DOWNLOADS)/peers
 ROUNDS ?= 5
+CONTESTANTS = --rounds $(ROUNDS) \
+	--sidecore "$(STAGE)/etc/OpenCL/vendors/sidecore.icd" \
+	--pocl "$(PEERS)/etc/OpenCL/vendors/pocl.icd" \
+	--intel "$(PEERS)/etc/OpenCL/vendors/intel-ocl-cpu.icd"
 
-.PHONY: bench bench-peers
+.PHONY: bench peers bench-peers bench-kernels
 
-bench:: bench-peers ## Run the benchmarks
+bench:: bench-peers bench-kernels ## Run the benchmarks
 
-bench-peers: stage client-packages ## Time cpu beside PoCL and Intel; ONLY="NAME..." picks rows
+peers: client-packages
 	@scripts/conda-environment "$(PEERS)" pocl-cpu=7.1 intel-opencl-rt=2025.3
-	@"$(OUT)/release/sidecore-bench" compare --rounds $(ROUNDS) \
-		--sidecore "$(STAGE)/etc/OpenCL/vendors/sidecore.icd" \
-		--pocl "$(PEERS)/etc/OpenCL/vendors/pocl.icd" \
-		--intel "$(PEERS)/etc/OpenCL/vendors/intel-ocl-cpu.icd" $(ONLY)
+
+bench-peers: stage peers ## Time cpu beside PoCL and Intel; ONLY="NAME..." picks rows
+	@"$(OUT)/release/sidecore-bench" compare $(CONTESTANTS) $(ONLY)
+
+bench-kernels: stage peers tic6x-toolchain ## Time ordinary kernels; ONLY="c66x tuning" picks tables, sets, kernels
+	@"$(OUT)/release/sidecore-bench" kernels $(CONTESTANTS) --tic6x "$(TIC6X)" \
+		--clocl "$(STAGE)/bin/clocl" $(if $(SIDECORE_DSPLIB),--dsplib "$(SIDECORE_DSPLIB)") $(ONLY)

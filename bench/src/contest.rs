@@ -7,12 +7,32 @@ use std::time::Duration;
 use std::{env, path};
 
 use anyhow::{Result, ensure};
+use clap::Args;
 use tempfile::TempDir;
 
 use crate::rows::Row;
 use crate::timing::median;
 
 pub const NAMES: [&str; 3] = ["Sidecore", "PoCL", "Intel"];
+pub const SIDECORE: usize = 0;
+pub const POCL: usize = 1;
+pub const INTEL: usize = 2;
+
+#[derive(Args)]
+pub struct Implementations {
+    /// How often each is measured
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// Sidecore's .icd file
+    #[arg(long)]
+    sidecore: PathBuf,
+    /// PoCL's .icd file
+    #[arg(long)]
+    pocl: PathBuf,
+    /// The .icd file of Intel's CPU runtime
+    #[arg(long)]
+    intel: PathBuf,
+}
 
 pub struct Contest {
     /// In the order of [`NAMES`].
@@ -23,14 +43,15 @@ pub struct Contest {
 }
 
 impl Contest {
-    pub fn new(icd_files: [PathBuf; 3], rounds: u32) -> Result<Self> {
+    pub fn new(given: Implementations) -> Result<Self> {
+        let icd_files = [given.sidecore, given.pocl, given.intel];
         for file in &icd_files {
             ensure!(file.is_file(), "{} is missing", file.display());
         }
         let scratch = TempDir::new()?;
         Ok(Self {
             icd_files,
-            rounds,
+            rounds: given.rounds,
             scratch,
         })
     }

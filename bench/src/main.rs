@@ -4,6 +4,7 @@
 //! settings. The implementations take turns within each round, so drift touches them alike.
 
 mod contest;
+mod kernels;
 mod report;
 mod rows;
 mod timing;
@@ -14,12 +15,17 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser};
 
-use contest::Contest;
+use contest::{Contest, Implementations};
 
 #[derive(Parser)]
 enum Command {
     /// Time rows on each implementation and print the ratios
     Compare(Comparison),
+    /// Compare ordinary kernels on cpu and on c66x with their rivals
+    Kernels(kernels::Comparison),
+    /// Run one of those on the loader's first platform
+    #[command(hide = true)]
+    RunKernel(kernels::Run),
     /// Time one row on the loader's first platform, and write the nanoseconds to a file
     Measure { row: String, result: PathBuf },
     /// The program that the start-up row times
@@ -31,23 +37,15 @@ enum Command {
 struct Comparison {
     /// Run only the rows whose names start with one of these
     rows: Vec<String>,
-    /// How many figures each median is taken from
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
-    rounds: u32,
-    /// Sidecore's .icd file
-    #[arg(long)]
-    sidecore: PathBuf,
-    /// PoCL's .icd file
-    #[arg(long)]
-    pocl: PathBuf,
-    /// The .icd file of Intel's CPU runtime
-    #[arg(long)]
-    intel: PathBuf,
+    #[command(flatten)]
+    implementations: Implementations,
 }
 
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Compare(comparison) => compare(comparison),
+        Command::Kernels(comparison) => kernels::compare(comparison),
+        Command::RunKernel(run) => run.execute(),
         Command::Measure { row, result } => {
             let row = rows::all()
                 .find(|known| known.name == row)
@@ -61,10 +59,7 @@ fn main() -> Result<()> {
 fn compare(comparison: Comparison) -> Result<()> {
     let Comparison {
         rows: wanted,
-        rounds,
-        sidecore,
-        pocl,
-        intel,
+        implementations,
     } = comparison;
     for start in &wanted {
         let names: Vec<_> = rows::all().map(|row| row.name).collect();
@@ -75,7 +70,7 @@ fn compare(comparison: Comparison) -> Result<()> {
         );
     }
 
-    let contest = Contest::new([sidecore, pocl, intel], rounds)?;
+    let contest = Contest::new(implementations)?;
     report::heading(&contest)?;
     let mut complete = true;
     for row in rows::all() {

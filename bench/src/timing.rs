@@ -20,6 +20,10 @@ impl Samples {
         median(self.times.clone())
     }
 
+    pub fn fastest(&self) -> Duration {
+        self.times.iter().copied().min().unwrap_or_default()
+    }
+
     pub fn mean(&self) -> Duration {
         self.times.iter().sum::<Duration>() / self.times.len() as u32
     }

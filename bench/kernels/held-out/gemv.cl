@@ -1,0 +1,10 @@
+kernel void gemv(global float *y, global const float *matrix, global const float *x, int rows, int columns)
+{
+    int row = get_global_id(0);
+    if (row < rows) {
+        float sum = 0;
+        for (int j = 0; j < columns; j++)
+            sum += matrix[row * columns + j] * x[j];
+        y[row] = sum;
+    }
+}

@@ -1,0 +1,15 @@
+void mandelbrot(int *restrict out, int width, int height, float step, int limit)
+{
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++) {
+            float re = -2 + x * step, im = (y - height / 2) * step, a = 0, b = 0;
+            int n = 0;
+            while (n < limit && a * a + b * b <= 4) {
+                float next = a * a - b * b + re;
+                b = 2 * a * b + im;
+                a = next;
+                n++;
+            }
+            out[y * width + x] = n;
+        }
+}

@@ -1,0 +1,12 @@
+// A matrix in compressed rows, times a vector.
+kernel void spmv(global float *y, global const int *starts, global const int *columns,
+                 global const float *values, global const float *x, int rows)
+{
+    int row = get_global_id(0);
+    if (row < rows) {
+        float sum = 0;
+        for (int j = starts[row]; j < starts[row + 1]; j++)
+            sum += values[j] * x[columns[j]];
+        y[row] = sum;
+    }
+}
