@@ -145,7 +145,8 @@ fn block(base: u32, size: u32) -> Region {
 }
 
 impl Board {
-    fn memories(&self) -> Vec<(&str, Region)> {
+    /// Every memory with its name, as linker scripts know them.
+    pub fn memories(&self) -> Vec<(&str, Region)> {
         let Some(map) = &self.memory else {
             return Vec::new();
         };

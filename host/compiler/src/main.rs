@@ -8,6 +8,7 @@ mod cli;
 mod driver;
 mod error;
 mod frontend;
+mod link;
 mod passes;
 mod pipeline;
 mod portable;
@@ -26,6 +27,8 @@ fn main() -> ExitCode {
     sidecore_llvm::configure(pipeline::LLVM_OPTIONS);
     let outcome = if std::env::args_os().skip(1).eq([SERVE]) {
         serve()
+    } else if std::env::args_os().any(|it| it == link::FLAG) {
+        link::run()
     } else {
         cli::run()
     };

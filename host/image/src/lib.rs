@@ -6,18 +6,23 @@
 
 #![forbid(unsafe_code)]
 
+pub mod link;
 mod manifest;
+pub mod object;
 mod place;
+mod program;
 mod read;
 mod relocate;
 mod target;
 mod write;
 
+pub use goblin::elf::header::EM_TI_C6000;
 pub use manifest::{
     AddressSpace, Argument, FORMAT_VERSION, Kernel, Kind, Manifest, Native, Qualifiers,
 };
 pub use place::{Layout, Placed};
 pub use read::Image;
+pub use relocate::c6000;
 pub use target::Target;
 pub use write::write;
 
@@ -42,6 +47,16 @@ pub enum Error {
         symbol: String,
         problem: &'static str,
     },
+    #[error("not a little-endian C6000 object file or an archive of such")]
+    NotC6000,
+    #[error("{0}: {1}")]
+    Input(String, Box<Error>),
+    #[error("both {} and {} define `{symbol}`", files[0], files[1])]
+    Duplicate { symbol: String, files: [String; 2] },
+    #[error("nothing defines {0}")]
+    Undefined(String),
+    #[error("linker script: {0}")]
+    Script(String),
     #[error("cannot write the binary: {0}")]
     Write(String),
 }

@@ -1,9 +1,10 @@
 use std::ops::Range;
 
-use goblin::elf::{Elf, SectionHeader, header};
+use goblin::elf::SectionHeader;
 use sidecore_abi::kernel;
 
-use crate::{BITCODE_SECTION, Error, Layout, MANIFEST_SECTION, Manifest, Target, damaged};
+use crate::object::{Object, parse_elf};
+use crate::{BITCODE_SECTION, Error, Layout, MANIFEST_SECTION, Manifest, Target};
 
 /// A mixed ELF that has been checked.
 #[derive(Clone, Debug)]
@@ -57,23 +58,6 @@ impl Image {
     /// Plans how the native code will lie in device memory.
     pub fn layout(&self) -> Result<Layout<'_>, Error> {
         let native = self.manifest.native.as_ref().ok_or(Error::NoCode)?;
-        Layout::new(&self.bytes, parse_elf(&self.bytes)?, &native.kernels)
+        Layout::new(Object::parse("the binary", &self.bytes)?, &native.kernels)
     }
-}
-
-/// Afterwards every section is known to lie within the file.
-fn parse_elf(bytes: &[u8]) -> Result<Elf<'_>, Error> {
-    if !bytes.starts_with(header::ELFMAG) {
-        return Err(Error::Foreign("it is not an ELF file".into()));
-    }
-    let elf = Elf::parse(bytes).map_err(damaged)?;
-    if elf.is_64 || !elf.little_endian || elf.header.e_type != header::ET_REL {
-        let cause = "it is not a relocatable, 32-bit, little-endian ELF file";
-        return Err(Error::Foreign(cause.into()));
-    }
-    let mut ranges = elf.section_headers.iter().filter_map(|it| it.file_range());
-    if ranges.any(|range| bytes.get(range).is_none()) {
-        return Err(damaged("a section lies beyond the end of the file"));
-    }
-    Ok(elf)
 }

@@ -66,12 +66,12 @@ struct Assembler {
     interval: u32,
 }
 
-fn first_word(text: &str) -> (&str, &str) {
+pub(crate) fn first_word(text: &str) -> (&str, &str) {
     let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     (word, rest.trim())
 }
 
-fn is_name(text: &str) -> bool {
+pub(crate) fn is_name(text: &str) -> bool {
     let allowed = |c: char| c.is_ascii_alphanumeric() || "_.$".contains(c);
     text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(allowed)
 }
@@ -260,7 +260,7 @@ impl Assembler {
     }
 }
 
-fn split_condition(text: &str) -> Parsed<(Option<Condition>, &str)> {
+pub(crate) fn split_condition(text: &str) -> Parsed<(Option<Condition>, &str)> {
     let Some((test, rest)) = text.strip_prefix('[').and_then(|t| t.split_once(']')) else {
         return Ok((None, text));
     };

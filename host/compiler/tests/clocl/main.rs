@@ -4,6 +4,7 @@ mod binaries;
 mod command_line;
 mod dependencies;
 mod descriptors;
+mod executables;
 mod kernel_files;
 mod options;
 mod sources;

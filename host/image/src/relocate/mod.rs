@@ -1,10 +1,13 @@
 //! The relocations that our code generators emit, by the x86-64 psABI and Arm's AAELF32.
 
-use goblin::elf::header::{EM_ARM, EM_X86_64};
+pub mod c6000;
+
+use goblin::elf::header::{EM_ARM, EM_TI_C6000, EM_X86_64};
 use goblin::elf::reloc::*;
 use sidecore_abi::Address;
 
 const UNSUPPORTED: &str = "is not supported";
+const OUTSIDE: &str = "lies outside its section";
 const OUT_OF_RANGE: &str = "is out of range";
 
 /// One place to patch.
@@ -16,6 +19,9 @@ pub struct Site<'a> {
     pub symbol: Address,
     /// `None` if the addend is in the place itself.
     pub addend: Option<i64>,
+    /// For a call, a jump to its target that lies nearby.
+    pub trampoline: Option<Address>,
+    pub data_pointer: &'a dyn Fn() -> Option<Address>,
 }
 
 type Outcome = Result<(), &'static str>;
@@ -24,12 +30,13 @@ pub fn apply(machine: u16, kind: u32, site: Site<'_>) -> Outcome {
     match machine {
         EM_X86_64 => x86(kind, site),
         EM_ARM => thumb(kind, site),
+        EM_TI_C6000 => c6000::apply(kind, site),
         _ => Err(UNSUPPORTED),
     }
 }
 
 fn field<const N: usize>(bytes: &mut [u8]) -> Result<&mut [u8; N], &'static str> {
-    bytes.first_chunk_mut().ok_or("lies outside its section")
+    bytes.first_chunk_mut().ok_or(OUTSIDE)
 }
 
 fn x86(kind: u32, site: Site<'_>) -> Outcome {
@@ -136,6 +143,8 @@ mod tests {
             address: Address(PLACE),
             symbol: Address(symbol),
             addend,
+            trampoline: None,
+            data_pointer: &|| Some(Address(PLACE)),
         };
         apply(machine, kind, site).map(|()| bytes)
     }
@@ -171,6 +180,25 @@ mod tests {
     #[test]
     fn an_arm_word_holds_its_own_addend() {
         assert_eq!(arm(R_ARM_ABS32, 0x0800_0000, 0x1122_3340), Ok(0x4833_2211));
+    }
+
+    #[test]
+    fn c6000_fields_may_hold_their_own_addends() {
+        let c6000 = |kind, word: u32, symbol, addend| {
+            patched((EM_TI_C6000, kind), word.to_le_bytes(), symbol, addend).map(u32::from_le_bytes)
+        };
+        // `b .S1` with an addend of -4, to 0x100 bytes on.
+        let branch = |symbol| c6000(c6000::PCR_S21, 0x0fff_ff90, symbol, None);
+        assert_eq!(branch(PLACE + 0x104), Ok(0x0000_2010));
+        assert_eq!(branch(PLACE + 0x40_0004), Err(OUT_OF_RANGE));
+        // `mvkh .S1 0x1235,a4`: the addend carries into the upper half.
+        let high = |addend| c6000(c6000::ABS_H16, 0x0200_0068, 0x1234_fffc, addend);
+        assert_eq!(high(Some(4)), Ok(0x0209_1ae8));
+        assert_eq!(high(None), Err(UNSUPPORTED));
+        // `ldw .D2T1 *+b14(8),a4`
+        let near = |symbol| c6000(13, 0x0200_006c, symbol, Some(0));
+        assert_eq!(near(PLACE + 8), Ok(0x0200_026c));
+        assert_eq!(near(PLACE - 4), Err(OUT_OF_RANGE));
     }
 
     #[test]
