@@ -17,15 +17,19 @@ pub enum Target {
     /// The `qemu` device: Thumb-2 with hardware single and double precision.
     #[serde(rename = "cortex-m")]
     CortexM,
+    /// The `c66x` and `board` devices: TI's DSP.
+    #[serde(rename = "c66x")]
+    C66x,
 }
 
 impl Target {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::X86V1,
         Self::X86V2,
         Self::X86V3,
         Self::X86V4,
         Self::CortexM,
+        Self::C66x,
     ];
 
     pub fn name(self) -> &'static str {
@@ -35,6 +39,7 @@ impl Target {
             Self::X86V3 => "x86-64-v3",
             Self::X86V4 => "x86-64-v4",
             Self::CortexM => "cortex-m",
+            Self::C66x => "c66x",
         }
     }
 
@@ -77,6 +82,7 @@ impl Target {
             Self::X86V3 => 32,
             Self::X86V4 => 64,
             Self::CortexM => 0,
+            Self::C66x => 8,
         }
     }
 
@@ -86,7 +92,7 @@ impl Target {
             Self::X86V2 => Some(2),
             Self::X86V3 => Some(3),
             Self::X86V4 => Some(4),
-            Self::CortexM => None,
+            Self::CortexM | Self::C66x => None,
         }
     }
 }

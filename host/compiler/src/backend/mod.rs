@@ -26,6 +26,7 @@ impl Backend {
             }
             // The firmware is further away than a branch can reach.
             Target::CortexM => ("thumbv7em-unknown-none-eabihf", "cortex-m7", "+long-calls"),
+            Target::C66x => return Err(Error::compiler("there is no C66x code generator")),
         };
         let machine = Machine::new(triple, cpu, features, optimise).map_err(Error::compiler)?;
         Ok(Self { target, machine })
