@@ -36,8 +36,9 @@ fn main() {
 
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
     let mut units = split_libclc(&out);
-    units.extend(compile_our_own(&out, &headers));
-    fs::write(out.join("library.rs"), index(&units)).unwrap();
+    units.extend(compile_our_own("builtins", &out, &headers));
+    let variants = compile_our_own("builtins/c66x", &out, &headers);
+    fs::write(out.join("library.rs"), index(&units, &variants)).unwrap();
     compile_helpers(&out, &headers);
 }
 
@@ -71,9 +72,13 @@ fn sources(directory: &str, extension: &str) -> Vec<PathBuf> {
     sources
 }
 
-fn compile_our_own(out: &Path, headers: &Path) -> Vec<PathBuf> {
+fn unit_for(source: &Path, out: &Path) -> PathBuf {
+    out.join(source.to_str().unwrap().replace('/', "-") + ".bc")
+}
+
+fn compile_our_own(directory: &str, out: &Path, headers: &Path) -> Vec<PathBuf> {
     let compile = |source: &PathBuf| {
-        let unit = out.join(source.file_name().unwrap()).with_extension("bc");
+        let unit = unit_for(source, out);
         let flags = "-cc1 -triple spir-unknown-unknown -cl-std=CL3.0 \
             -cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_int64 \
             -finclude-default-header -fdeclare-opencl-builtins -Wall -Werror \
@@ -86,14 +91,14 @@ fn compile_our_own(out: &Path, headers: &Path) -> Vec<PathBuf> {
         output(tool("opt").arg(tidy).arg(&unit).arg("-o").arg(&unit));
         unit
     };
-    sources("builtins", "cl").iter().map(compile).collect()
+    sources(directory, "cl").iter().map(compile).collect()
 }
 
 fn compile_helpers(out: &Path, headers: &Path) {
     let library = out.join("helpers.bc");
     let mut link = tool("llvm-link");
     for source in sources("helpers", "c") {
-        let unit = out.join(source.file_name().unwrap()).with_extension("c.bc");
+        let unit = unit_for(&source, out);
         // The lanes of a vector that nothing uses may be undefined.
         let flags = "-ffreestanding -fno-builtin -Wall -Werror -O2 -disable-llvm-passes \
             -no-enable-noundef-analysis";
@@ -116,14 +121,15 @@ fn compile_helpers(out: &Path, headers: &Path) {
 }
 
 /// Rust source for the units and the symbols in them. Where ours overrides libclc's, theirs stays
-/// available with a prefix.
-fn index(units: &[PathBuf]) -> String {
+/// available with a prefix. The C66x's variants have the target's name before theirs.
+fn index(common: &[PathBuf], variants: &[PathBuf]) -> String {
     let mut source = String::from("static UNITS: &[&[u8]] = &[\n");
     let mut homes = BTreeMap::new();
-    for (number, unit) in units.iter().enumerate() {
+    for (number, unit) in common.iter().chain(variants).enumerate() {
+        let prefix = if number < common.len() { "" } else { "c66x/" };
         writeln!(source, "include_bytes!({unit:?}),").unwrap();
         for symbol in symbols(unit, "TWDR") {
-            if let Some(earlier) = homes.insert(symbol.clone(), number) {
+            if let Some(earlier) = homes.insert(format!("{prefix}{symbol}"), number) {
                 homes.insert(format!("libclc.{symbol}"), earlier);
             }
         }

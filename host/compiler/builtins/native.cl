@@ -1,4 +1,4 @@
-// No device has instructions for the `native_` and `half_` functions, so they are the full ones.
+// The `native_` and `half_` functions are the full ones, unless a target has its own.
 
 #include "generic.h"
 
@@ -12,3 +12,9 @@
 
 EACH_WIDTH(ALL, native_)
 EACH_WIDTH(ALL, half_)
+
+// For other built-ins: 47 bits of a quotient of moderate numbers.
+#define QUOTIENT(N, ...) \
+    BUILTIN double##N rough_quotient(double##N a, double##N b) { return a / b; }
+
+EACH_WIDTH(QUOTIENT, )

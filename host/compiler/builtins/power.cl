@@ -5,12 +5,14 @@
 #pragma OPENCL FP_CONTRACT ON
 
 #define POWERS(N, ...) \
+    BUILTIN double##N rough_quotient(double##N a, double##N b); \
+    \
     HELPER double##N wide_log2(float##N x) \
     { \
         float##N e; \
         double##N f = convert_double##N(split(x, &e)); \
         /* log(1 + f) is twice the area tangent of s, here by its series. */ \
-        double##N s = f / (2 + f), z = s * s; \
+        double##N s = rough_quotient(f, 2 + f), z = s * s; \
         double##N p = 1 / 7.0 + z * (1 / 9.0 + z * (1 / 11.0 + z * (1 / 13.0))); \
         p = 1 + z * (1 / 3.0 + z * (1 / 5.0 + z * p)); \
         return convert_double##N(e) + 2 * M_LOG2E * s * p; \

@@ -2,13 +2,31 @@
 
 #include "machine.h"
 
+PRIVATE double lost_in_sum(double a, double b)
+{
+    double sum = a + b, share = sum - a;
+    return (a - (sum - share)) + (b - share);
+}
+
 // The product is exact in a double. An inexact sum is made odd, so that it cannot pass for a tie.
 INLINED float fmaf(float a, float b, float c)
 {
-    double product = (double)a * b, sum = product + c;
-    double share = sum - product, lost = (product - (sum - share)) + (c - share);
+    double product = (double)a * b, sum = product + c, lost = lost_in_sum(product, c);
     uint64_t odd = (double_bits(sum) - ((double_bits(sum) ^ double_bits(lost)) >> 63)) | 1;
     return is_normal(lost) ? as_double(odd) : sum;
+}
+
+// The leading 26 bits, rounded so that the rest has no more than 26 either.
+PRIVATE double leading_half(double x) { return as_double((double_bits(x) + (1 << 26)) >> 27 << 27); }
+
+// For the built-ins, which need `fma` only to be exact where terms cancel. Every part of the product
+// and of the sum is found, and those that were lost are added last.
+double __sidecore_nearly_fma(double a, double b, double c)
+{
+    double a1 = leading_half(a), a0 = a - a1, b1 = leading_half(b), b0 = b - b1;
+    double product = a * b, sum = product + c;
+    double lost = a1 * b1 - product + a1 * b0 + a0 * b1 + a0 * b0 + lost_in_sum(product, c);
+    return is_normal(lost) ? sum + lost : sum;
 }
 
 typedef struct {

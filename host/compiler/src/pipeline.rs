@@ -70,8 +70,8 @@ pub fn compile(
     backend.run(module, "globaldce")?;
     division::guard(module);
     events::erase(module);
-    builtins::link(module)?;
-    checks::everything_defined(module)?;
+    builtins::link(module, target)?;
+    checks::everything_defined(module, target)?;
     normalise::run(module);
     arguments::copy_structures(module, &kernels);
     inlining::require(module);

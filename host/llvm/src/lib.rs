@@ -32,7 +32,8 @@ pub use value::{Block, Value};
 /// The permissions that a floating-point instruction can have.
 pub mod fast_math {
     pub use llvm_sys::{
-        LLVMFastMathAll as ALL, LLVMFastMathNoInfs as NO_INFINITIES, LLVMFastMathNoNaNs as NO_NANS,
+        LLVMFastMathAll as ALL, LLVMFastMathApproxFunc as APPROXIMATE,
+        LLVMFastMathNoInfs as NO_INFINITIES, LLVMFastMathNoNaNs as NO_NANS,
         LLVMFastMathNoSignedZeros as NO_SIGNED_ZEROS,
     };
 }

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use sidecore_llvm::{Builder, Linkage, Module, Opcode, Type, TypeKind, Value};
+use sidecore_llvm::{Builder, Linkage, Module, Opcode, Type, TypeKind, Value, fast_math};
 
 use crate::error::{Error, Result};
 
@@ -200,6 +200,9 @@ fn replacement(operation: Value) -> Option<Replacement> {
             name @ ("fptosi.sat" | "fptoui.sat") if operation.ty().scalar().bits() == 64 => {
                 conversion(operation, name == "fptosi.sat")
             }
+            "fma" if is_approximate(operation) && letter(operation.ty())? == 'd' => {
+                Some(Replacement::Call("__sidecore_nearly_fma".into()))
+            }
             "nearbyint" | "roundeven" => math(operation, "rint"),
             "powi" => Some(Replacement::Call(match letter(operation.ty())? {
                 'f' => "__powisf2".into(),
@@ -255,6 +258,10 @@ fn letter(ty: Type) -> Option<char> {
         TypeKind::LLVMDoubleTypeKind => Some('d'),
         _ => None,
     }
+}
+
+fn is_approximate(operation: Value) -> bool {
+    operation.fast_math() & fast_math::APPROXIMATE != 0
 }
 
 fn is_integer(ty: Type) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use sidecore_image::Target;
 use sidecore_llvm::{Module, Opcode, Value};
 
 use super::calls::CallGraph;
@@ -9,9 +10,11 @@ use super::isolate::source_name;
 use crate::error::{Error, Result};
 use crate::primitives::Primitive;
 
-pub fn everything_defined(module: &Module) -> Result<()> {
-    let provided =
-        |it: Value| it.is_function() && (it.is_intrinsic() || Primitive::of(it).is_some());
+pub fn everything_defined(module: &Module, target: Target) -> Result<()> {
+    let is_instruction = |it: Value| target == Target::C66x && it.name().starts_with("c66x.");
+    let provided = |it: Value| {
+        it.is_function() && (it.is_intrinsic() || Primitive::of(it).is_some() || is_instruction(it))
+    };
     let missing = module
         .symbols()
         .filter(|&it| it.is_declaration() && it.is_used() && !provided(it));
