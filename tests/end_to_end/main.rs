@@ -26,6 +26,7 @@ mod several_devices;
 mod source;
 mod threads;
 mod transfers;
+mod vectorising;
 
 fn main() -> std::process::ExitCode {
     support::main()

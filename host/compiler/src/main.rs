@@ -5,15 +5,18 @@
 mod backend;
 mod builtins;
 mod cli;
+mod code;
 mod driver;
 mod error;
 mod frontend;
 mod link;
+mod loops;
 mod passes;
 mod pipeline;
 mod portable;
 mod primitives;
 mod signature;
+mod vectorise;
 mod workgroup;
 
 use std::io::{self, Read, Write};

@@ -8,14 +8,11 @@ use sidecore_llvm::Module;
 use crate::backend::Backend;
 use crate::error::Result;
 use crate::passes::{arguments, checks, division, events, inlining, isolate, normalise, printf};
-use crate::{builtins, portable, signature, workgroup};
+use crate::{builtins, portable, signature, vectorise, workgroup};
 
 pub const LLVM_OPTIONS: &[&CStr] = &[
     // A call keeps its work-item loop from being vectorised, so inlining is worth more than usual.
     c"-inline-threshold=700",
-    // In a loop that is marked parallel, LLVM would merge `a[2*i]` and `a[2*i+1]` even across the
-    // same item's store through another pointer.
-    c"-enable-interleaved-mem-accesses=false",
 ];
 
 /// LLVM's passes before and after work-groups are formed.
@@ -35,12 +32,9 @@ const OPTIMISING: Passes = Passes {
             sroa, gvn, memcpyopt, instcombine<no-verify-fixpoint>, dse, adce, simplifycfg)),
         globaldce",
     groups: "function(
-        sroa, early-cse, instcombine<no-verify-fixpoint>, simplifycfg, reassociate,
-        loop-mssa(licm, simple-loop-unswitch<nontrivial>), simplifycfg,
-        instcombine<no-verify-fixpoint>, loop(loop-rotate, indvars, loop-deletion),
-        loop-vectorize, instcombine<no-verify-fixpoint>, simplifycfg,
-        slp-vectorizer, vector-combine, loop-unroll<O2;no-partial;no-runtime>, early-cse,
-        instcombine<no-verify-fixpoint>, loop-mssa(licm), simplifycfg)",
+        sroa, early-cse, instcombine<no-verify-fixpoint>, simplifycfg, jump-threading, reassociate,
+        loop-mssa(licm), instcombine<no-verify-fixpoint>, loop(loop-deletion),
+        loop-vectorize, simplifycfg, early-cse)",
 };
 
 const UNOPTIMISED: Passes = Passes {
@@ -79,9 +73,9 @@ pub fn compile(
     backend.run(module, passes.items)?;
     checks::bounded_stack(module)?;
 
-    workgroup::form(module, &mut kernels)?;
+    let regions = workgroup::form(module, &mut kernels)?;
+    vectorise::run(module, &backend, &regions, optimise)?;
     printf::lower(module, &mut kernels);
-    backend.run(module, "globaldce")?;
     checks::verify(module)?;
     backend.run(module, passes.groups)?;
 

@@ -15,13 +15,14 @@ mod metadata;
 mod module;
 mod types;
 mod value;
+mod widening;
 
 pub use attributes::{Attribute, Place};
 pub use builder::Builder;
 pub use context::{configure, on_fatal_error};
 pub use llvm_sys::{
     LLVMCallConv as Convention, LLVMIntPredicate as Predicate, LLVMLinkage as Linkage,
-    LLVMOpcode as Opcode, LLVMTypeKind as TypeKind,
+    LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate, LLVMTypeKind as TypeKind,
 };
 pub use machine::{Machine, Output};
 pub use metadata::Metadata;

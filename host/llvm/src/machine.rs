@@ -1,15 +1,16 @@
 //! LLVM's optimiser and its code generators.
 
+use std::ffi::CStr;
 use std::ptr;
 
-use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 
-use crate::Module;
 use crate::context::take_diagnostics;
 use crate::ffi::*;
+use crate::{Module, Value};
 
 pub struct Machine(LLVMTargetMachineRef);
 
@@ -71,17 +72,16 @@ impl Machine {
 
     /// Runs passes, written as for `opt -passes`, with this machine's costs.
     pub fn run(&self, module: &Module, passes: &str) -> Result<(), String> {
-        let passes = c_string(&passes.replace(char::is_whitespace, ""));
-        let options = ffi!(LLVMCreatePassBuilderOptions());
-        let error = ffi!(LLVMRunPasses(module, &*passes, self.0, options));
-        ffi!(LLVMDisposePassBuilderOptions(options));
-        if !error.is_null() {
-            let message = ffi!(LLVMGetErrorMessage(error));
-            let text = borrowed_text(message);
-            ffi!(LLVMDisposeErrorMessage(message));
-            return Err(text);
-        }
-        take_diagnostics().map(drop)
+        run_with(passes, |passes, options| {
+            ffi!(LLVMRunPasses(module, passes, self.0, options))
+        })
+    }
+
+    /// The same for passes over one function.
+    pub fn run_on(&self, function: Value, passes: &str) -> Result<(), String> {
+        run_with(passes, |passes, options| {
+            ffi!(LLVMRunPassesOnFunction(function, passes, self.0, options))
+        })
     }
 
     /// Gives the code and the generator's warnings. The module takes this machine's own layout.
@@ -98,4 +98,21 @@ impl Machine {
         })?;
         Ok((owned_bytes(code), take_diagnostics()?))
     }
+}
+
+fn run_with(
+    passes: &str,
+    run: impl FnOnce(&CStr, LLVMPassBuilderOptionsRef) -> LLVMErrorRef,
+) -> Result<(), String> {
+    let passes = c_string(&passes.replace(char::is_whitespace, ""));
+    let options = ffi!(LLVMCreatePassBuilderOptions());
+    let error = run(&passes, options);
+    ffi!(LLVMDisposePassBuilderOptions(options));
+    if !error.is_null() {
+        let message = ffi!(LLVMGetErrorMessage(error));
+        let text = borrowed_text(message);
+        ffi!(LLVMDisposeErrorMessage(message));
+        return Err(text);
+    }
+    take_diagnostics().map(drop)
 }

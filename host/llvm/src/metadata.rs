@@ -57,6 +57,11 @@ impl Value {
             = LLVMSetMetadata(self, kind(name), node.as_value());
     }
 
+    /// What [`Self::set_metadata`] gave an instruction.
+    pub fn attached(self, name: &str) -> Option<Metadata> {
+        Option::from_c(ffi!(LLVMGetMetadata(self, kind(name)))).map(Metadata::of)
+    }
+
     /// Lets another function hold this one's instructions, with their source lines.
     pub fn move_debug_info_to(self, other: Self) {
         let subprogram = ffi!(LLVMGetSubprogram(self));

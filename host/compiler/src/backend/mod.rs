@@ -4,14 +4,16 @@
 pub mod helpers;
 mod layout;
 mod masks;
+mod shape;
 mod stack;
 
 use sidecore_image::Target;
-use sidecore_llvm::{Machine, Module, Output};
+use sidecore_llvm::{Machine, Module, Output, Value};
 
 use crate::error::{Error, Result};
 use crate::pipeline::Listings;
 use crate::signature::Subject;
+pub use shape::Shape;
 
 pub struct Backend {
     target: Target,
@@ -40,6 +42,16 @@ impl Backend {
 
     pub fn run(&self, module: &Module, passes: &str) -> Result<()> {
         self.machine.run(module, passes).map_err(Error::compiler)
+    }
+
+    pub fn run_on(&self, function: Value, passes: &str) -> Result<()> {
+        self.machine
+            .run_on(function, passes)
+            .map_err(Error::compiler)
+    }
+
+    pub fn shape(&self) -> Option<&'static Shape> {
+        Shape::of(self.target)
     }
 
     /// Gives an object file, and fills in each kernel's stack size.

@@ -48,7 +48,7 @@ pub struct Carried {
 }
 
 impl Carried {
-    pub fn plan(flow: &Flow, layout: Layout) -> Result<Self, String> {
+    pub fn plan(flow: &Flow, uniformity: &Uniformity, layout: Layout) -> Result<Self, String> {
         let mut plan = Self {
             live: vec![Vec::new(); flow.regions.len()],
             ..Self::default()
@@ -56,7 +56,6 @@ impl Carried {
         if !flow.has_barriers() {
             return Ok(plan);
         }
-        let uniformity = Uniformity::of(flow);
         let costs = recomputing_costs(flow);
         // Each with its size and alignment. `None` stands for the items' progress.
         let mut arrays = Vec::from_iter((!uniformity.in_lockstep).then_some((None, 4, 4)));
@@ -105,7 +104,7 @@ impl Carried {
     }
 }
 
-/// LLVM does not vectorise accesses to single bits.
+/// Single bits would be packed in a vector.
 pub fn stored_type(ty: Type) -> Type {
     if ty == Type::int(1) { Type::int(8) } else { ty }
 }

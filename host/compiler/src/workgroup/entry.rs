@@ -1,6 +1,6 @@
-//! Builds an entry point: the loop over groups, and in it each region's loops over items.
+//! Builds an entry point: the loop over groups, and in it each region's sweep over the items.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use sidecore_abi::Size;
 use sidecore_image::{AddressSpace, Kernel};
@@ -11,28 +11,39 @@ use super::flow::Flow;
 use super::item::{FINISHED, Item};
 use super::launch::{Launch, Position};
 use super::locals::Locals;
-use super::loops::{Loop, item_hints};
+use super::uniformity::Uniformity;
+use crate::code::{self, Duplicate};
+use crate::loops::Loop;
 use crate::primitives::{Primitive, space};
+use crate::vectorise::Region;
 
 /// What the code of all regions has in common.
-pub struct Entry {
+pub struct Entry<'a> {
+    module: &'a Module,
     pub builder: Builder,
     pub flow: Flow,
+    pub uniformity: Uniformity,
     pub carried: Carried,
     pub launch: Launch,
-    /// What stands for the kernel's parameters, its constants and its variables on the stack.
+    /// What stands for the kernel's parameters and its constants.
     pub invariants: HashMap<Value, Value>,
     /// The group's copy of each [shared](Keeping::Shared) value.
     pub shared: HashMap<Value, Value>,
     /// Marks the accesses that do not depend on another item's.
     pub independent: Metadata,
-    /// Whether items take turns to use the same private variables.
-    pub reuses_variables: bool,
+    /// What stands for the parameters through which alone their memory is reached.
+    restricted: Vec<Value>,
+    sees_groups: bool,
 }
 
-pub fn build(module: &Module, kernel: Value, descriptor: &mut Kernel) -> Result<Value, String> {
+pub fn build(
+    module: &Module,
+    kernel: Value,
+    descriptor: &mut Kernel,
+    regions: &mut Vec<Region>,
+) -> Result<Value, String> {
     let function = declare(module, kernel, &descriptor.entry);
-    let entry = Entry::prepare(module.layout(), kernel, function, descriptor)?;
+    let entry = Entry::prepare(module, kernel, function, descriptor)?;
     let Entry {
         builder, launch, ..
     } = &entry;
@@ -40,11 +51,11 @@ pub fn build(module: &Module, kernel: Value, descriptor: &mut Kernel) -> Result<
     if descriptor.sees_groups {
         let groups = Loop::open(builder, launch.count);
         group[0] = builder.add_exact(group[0], groups.index);
-        entry.run_group(group, size);
+        entry.run_group(group, size, regions);
         groups.close(builder, &[]);
     } else {
         size[0] = builder.mul(size[0], launch.count);
-        entry.run_group(group, size);
+        entry.run_group(group, size, regions);
     }
     builder.ret();
     Ok(function)
@@ -62,16 +73,17 @@ fn declare(module: &Module, kernel: Value, name: &str) -> Value {
     function
 }
 
-impl Entry {
+impl<'a> Entry<'a> {
     /// Emits all that is done once in a call.
     fn prepare(
-        layout: Layout,
+        module: &'a Module,
         kernel: Value,
         function: Value,
         descriptor: &mut Kernel,
     ) -> Result<Self, String> {
-        let flow = Flow::of(kernel);
-        let carried = Carried::plan(&flow, layout)?;
+        let (flow, layout) = (Flow::of(kernel), module.layout());
+        let uniformity = Uniformity::of(&flow);
+        let carried = Carried::plan(&flow, &uniformity, layout)?;
         let builder = Builder::at_end(function.append_block());
         let launch = Launch::read(&builder, descriptor);
 
@@ -82,17 +94,20 @@ impl Entry {
         }
         let (mut invariants, local_size) = (locals.replacements, locals.size);
         let arguments = launch.arguments(&builder, kernel, descriptor);
+        // Across a barrier, a pointer loses track of the parameter that it came from.
+        let is_restricted = |index| {
+            !flow.has_barriers()
+                && kernel
+                    .attribute(Place::Parameter(index), "noalias")
+                    .is_some()
+        };
+        let restricted = (0..).zip(&arguments).filter(|it| is_restricted(it.0));
+        let restricted = restricted.map(|it| *it.1).collect();
         invariants.extend(kernel.parameters().into_iter().zip(arguments));
 
-        let (mut shared, mut reuses_variables) = (HashMap::new(), false);
-        for value in flow.instructions() {
-            if value.is(Opcode::LLVMAlloca) && !flow.has_barriers() {
-                invariants.insert(value, builder.insert(value.duplicate()));
-                reuses_variables = true;
-            } else if carried.keeping.get(&value) == Some(&Keeping::Shared) {
-                shared.insert(value, builder.alloca(value.ty()));
-            }
-        }
+        let is_shared = |it: &Value| carried.keeping.get(it) == Some(&Keeping::Shared);
+        let shared = flow.instructions().filter(is_shared);
+        let shared = shared.map(|it| (it, builder.alloca(it.ty()))).collect();
 
         descriptor.local_size = Size(local_size.unwrap_or(0));
         descriptor.context_size = Size(carried.context_size);
@@ -100,25 +115,31 @@ impl Entry {
             || (descriptor.arguments.iter()).any(|it| it.space == AddressSpace::Local)
             || (flow.instructions().filter_map(Primitive::called_by)).any(Primitive::sees_groups);
         Ok(Self {
+            module,
             builder,
             flow,
+            uniformity,
             carried,
             launch,
             invariants,
             shared,
             independent: Metadata::distinct(),
-            reuses_variables,
+            restricted,
+            sees_groups: descriptor.sees_groups,
         })
     }
 
-    fn run_group(&self, group: [Value; 3], size: [Value; 3]) {
+    fn run_group(&self, group: [Value; 3], size: [Value; 3], regions: &mut Vec<Region>) {
         let builder = &self.builder;
         let starts = Vec::from_iter(self.flow.regions.iter().map(|_| builder.new_block()));
         let finished = builder.new_block();
         builder.jump(starts[0]);
         for (number, region) in self.flow.regions.iter().enumerate() {
             builder.move_to(starts[number]);
-            let choice = builder.switch(self.run_region(number, group, size), finished);
+            let read = |it: &Value| Some((*it, builder.load(it.ty(), *self.shared.get(it)?)));
+            let shared = self.carried.live[number].iter().filter_map(read).collect();
+            regions.push(self.sweep(number, &shared, group, size));
+            let choice = builder.switch(self.next_region(number, &shared, group), finished);
             // Items that are not in lockstep may have been left waiting at any barrier.
             let successors: Vec<_> = match self.carried.progress {
                 Some(_) => (1..starts.len()).collect(),
@@ -135,38 +156,79 @@ impl Entry {
         builder.move_to(finished);
     }
 
-    /// Gives the number of the region to run next.
-    fn run_region(&self, region: usize, group: [Value; 3], size: [Value; 3]) -> Value {
+    /// Calls the loops over a region's items. `shared` holds the shared values as it begins.
+    fn sweep(
+        &self,
+        number: usize,
+        shared: &HashMap<Value, Value>,
+        group: [Value; 3],
+        [width, height, depth]: [Value; 3],
+    ) -> Region {
         let builder = &self.builder;
-        let next = self.variable(Type::word());
-        builder.store(Value::word(FINISHED), next);
-        // Read before any item runs, and written only after the last.
-        let read = |it: &Value| Some((*it, builder.load(it.ty(), *self.shared.get(it)?)));
-        let shared = self.carried.live[region].iter().filter_map(read).collect();
+        let planes = Loop::open(builder, depth);
+        let draft = code::declare(self.module, "draft", &[width, height]);
+        let local = [draft.parameter(0), draft.parameter(1), planes.index];
+        let in_draft = Builder::at_end(draft.append_block());
+        Item::new(self, &in_draft, number, Position { group, local }).run(shared);
 
-        let [z, y, x] = [2, 1, 0].map(|dimension| Loop::open(builder, size[dimension]));
-        let local = [x.index, y.index, z.index];
-        let outcome = Item::new(self, region, Position { group, local }).run(&shared);
-        if self.carried.progress.is_some() {
-            let so_far = builder.load(Type::word(), next);
-            let later = builder.compare(Predicate::LLVMIntUGT, outcome.next, so_far);
-            builder.store(builder.select(later, outcome.next, so_far), next);
-        }
-        x.close(builder, &item_hints(self.independent));
-        y.close(builder, &[]);
-        z.close(builder, &[]);
+        let is_foreign = |it: &Value| it.is_instruction() && it.block().function() != draft;
+        let mut seen = HashSet::new();
+        let operands = draft.instructions().flat_map(Value::operands);
+        let inputs = Vec::from_iter(operands.filter(is_foreign).filter(|it| seen.insert(*it)));
+        let item = Duplicate::of(self.module, draft, &inputs).function;
+        draft.delete_function();
 
-        for (value, latest) in outcome.shared {
-            builder.store(latest, self.shared[&value]);
+        let arguments = [&[width, height], &inputs[..]].concat();
+        let sweep = code::declare(self.module, "sweep", &arguments);
+        for (index, _) in (0..)
+            .zip(&arguments)
+            .filter(|it| self.restricted.contains(it.1))
+        {
+            for function in [item, sweep] {
+                function.add_attribute(Place::Parameter(index), Attribute::flag("noalias"));
+            }
         }
-        match self.carried.progress {
-            Some(_) => builder.load(Type::word(), next),
-            None => outcome.next,
+        builder.call(sweep, &arguments);
+        planes.close(builder, &[]);
+        Region {
+            item,
+            sweep,
+            independent: self.independent,
+            in_groups: self.sees_groups,
+            width: width.integer().map(|it| it as u32),
         }
     }
 
-    /// A variable that LLVM will turn into values again.
-    pub fn variable(&self, ty: Type) -> Value {
-        Builder::at_start(self.builder.block().function()).alloca(ty)
+    /// Gives the number of the region to run after one, and brings the shared values up to date.
+    fn next_region(
+        &self,
+        number: usize,
+        shared: &HashMap<Value, Value>,
+        group: [Value; 3],
+    ) -> Value {
+        let (builder, zero) = (&self.builder, Value::word(0));
+        let at = |x| Position {
+            group,
+            local: [x, zero, zero],
+        };
+        if !self.flow.has_barriers() {
+            return Value::word(FINISHED);
+        }
+        let Some(progress) = self.carried.progress else {
+            return Item::new(self, builder, number, at(zero)).run_for_group(shared);
+        };
+        let before = builder.block();
+        let count = self.launch.items_in_group(builder);
+        let items = Loop::open(builder, count);
+        let so_far = builder.phi(Type::word());
+        let waits_at = builder.load(
+            Type::word(),
+            self.launch.in_context(builder, progress, at(items.index)),
+        );
+        let latest = code::apply(self.module, builder, "umax", &[so_far, waits_at]);
+        so_far.add_incoming(Value::word(FINISHED), before);
+        so_far.add_incoming(latest, builder.block());
+        items.close(builder, &[]);
+        latest
     }
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{DfsPostOrder, Walker};
 use sidecore_llvm::{Block, Value};
 
+use crate::code::in_reverse_postorder;
 use crate::primitives::Primitive;
 
 pub type Node = NodeIndex;
@@ -123,19 +123,4 @@ impl Flow {
 
 fn is_barrier(instruction: Value) -> bool {
     Primitive::called_by(instruction) == Some(Primitive::Barrier)
-}
-
-fn in_reverse_postorder(function: Value) -> impl Iterator<Item = Block> {
-    let mut graph = DiGraph::new();
-    let blocks = function.blocks();
-    let nodes: HashMap<_, _> = blocks.iter().map(|&it| (it, graph.add_node(it))).collect();
-    for block in blocks {
-        for successor in block.successors() {
-            graph.add_edge(nodes[&block], nodes[&successor], ());
-        }
-    }
-    let postorder = DfsPostOrder::new(&graph, Node::new(0)).iter(&graph);
-    Vec::from_iter(postorder.map(|it| graph[it]))
-        .into_iter()
-        .rev()
 }

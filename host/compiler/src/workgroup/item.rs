@@ -1,6 +1,7 @@
-//! Copies one region of the kernel, as the body of its loops over work-items.
+//! Copies one region of the kernel: all of it for a work-item, or for the group just what decides
+//! how it goes on.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use sidecore_llvm::{Block, Builder, Opcode, Type, Value};
 
@@ -8,21 +9,14 @@ use super::carried::{Array, Keeping, stored_type};
 use super::entry::Entry;
 use super::flow::{Node, Region};
 use super::launch::Position;
+use crate::code::copy_with;
 use crate::primitives::{Primitive, space};
 
 /// Stands for the next region of an item that has returned. No barrier leads to the first.
 pub const FINISHED: u32 = 0;
 
-/// How an item left the region.
-pub struct Outcome {
-    /// The number of the region that it goes on with.
-    pub next: Value,
-    /// The shared values that the region defines, each with what it now is.
-    pub shared: Vec<(Value, Value)>,
-}
-
 pub struct Item<'a> {
-    entry: &'a Entry,
+    entry: &'a Entry<'a>,
     builder: &'a Builder,
     number: usize,
     region: &'a Region,
@@ -31,86 +25,112 @@ pub struct Item<'a> {
     /// A value that is kept across barriers may come from before the region on one path and from
     /// within it on another. So it lives in a variable.
     variables: HashMap<Value, Value>,
-    blocks: HashMap<Node, Block>,
+    blocks: BTreeMap<Node, Block>,
+    /// Whether only what is the same for all items is copied, and nothing that has an effect.
+    for_group: bool,
 }
 
 impl<'a> Item<'a> {
-    pub fn new(entry: &'a Entry, number: usize, position: Position) -> Self {
+    pub fn new(entry: &'a Entry, builder: &'a Builder, number: usize, position: Position) -> Self {
         Self {
             entry,
-            builder: &entry.builder,
+            builder,
             number,
             region: &entry.flow.regions[number],
             position,
             copies: HashMap::new(),
             variables: HashMap::new(),
-            blocks: HashMap::new(),
+            blocks: BTreeMap::new(),
+            for_group: false,
         }
     }
 
-    /// `shared` holds the shared values as the region begins.
-    pub fn run(mut self, shared: &HashMap<Value, Value>) -> Outcome {
-        let (builder, flow) = (self.builder, &self.entry.flow);
-        let end = builder.new_block();
-        let at_end = Builder::at_end(end);
-        let produced = self
-            .instructions()
-            .filter(|it| self.entry.shared.contains_key(it));
-        let outcome = Outcome {
-            next: at_end.phi(Type::word()),
-            shared: produced.map(|it| (it, at_end.phi(it.ty()))).collect(),
-        };
-        let progress = self.entry.carried.progress;
-        if let Some(progress) = progress.filter(|_| self.number != 0) {
+    /// Fills a function. `shared` holds the shared values as the region begins.
+    pub fn run(mut self, shared: &HashMap<Value, Value>) {
+        let (builder, carried) = (self.builder, &self.entry.carried);
+        if let Some(progress) = carried.progress.filter(|_| self.number != 0) {
             let waits_at = self.load(progress, Type::word());
-            outcome.next.add_incoming(waits_at, builder.block());
-            let (here, body) = (Value::word(self.number as u32), builder.new_block());
-            builder.branch(builder.equal(waits_at, here), body, end);
+            let (here, body, elsewhere) =
+                (self.number as u32, builder.new_block(), builder.new_block());
+            builder.branch(builder.equal(waits_at, Value::word(here)), body, elsewhere);
+            Builder::at_end(elsewhere).ret();
             builder.move_to(body);
         }
-        self.restore(shared);
-
-        self.blocks = (self
-            .region
-            .nodes
-            .iter()
-            .map(|&it| (it, builder.new_block())))
-        .collect();
-        builder.jump(self.blocks[&self.region.start]);
-        for &node in &self.region.nodes {
-            builder.move_to(self.blocks[&node]);
-            let (last, body) = flow.graph[node].split_last().expect("no run is empty");
-            self.copy_run(body);
-            if flow.ends_in_barrier(node) || last.is(Opcode::LLVMRet) {
-                self.leave(flow.region_after(node), &outcome);
-                builder.jump(end);
-            } else {
-                self.copy(*last);
-            }
+        for &(variable, array) in &carried.variables {
+            self.copies.insert(variable, self.address(array));
         }
-        for phi in self.instructions().filter(|it| it.is(Opcode::LLVMPHI)) {
-            self.connect(phi);
+        let next = self.copy_nodes(self.region.nodes.iter().copied(), shared);
+        if let Some(progress) = carried.progress {
+            self.store(progress, next);
         }
-
-        builder.move_to(end);
-        if let Some(progress) = progress {
-            self.store(progress, outcome.next);
-        }
-        outcome
+        builder.ret();
     }
 
-    fn instructions(&self) -> impl Iterator<Item = Value> + use<'a> {
-        let (graph, nodes) = (&self.entry.flow.graph, self.region.nodes.iter());
-        nodes.flat_map(|&it| &graph[it]).copied()
+    /// Gives the number of the next region. The items must be in lockstep.
+    pub fn run_for_group(mut self, shared: &HashMap<Value, Value>) -> Value {
+        self.for_group = true;
+        let (mut nodes, mut pending) = (BTreeSet::new(), vec![self.region.start]);
+        let flow = &self.entry.flow;
+        while let Some(node) = pending.pop() {
+            if nodes.insert(node) && !flow.ends_in_barrier(node) {
+                match self.skips(flow.last(node)) {
+                    true => pending.extend(self.entry.uniformity.join(flow, node)),
+                    false => pending.extend(flow.graph.neighbors(node)),
+                }
+            }
+        }
+        self.copy_nodes(nodes.into_iter(), shared)
+    }
+
+    fn skips(&self, instruction: Value) -> bool {
+        let only_acts = || instruction.ty() == Type::void() && instruction.next().is_some();
+        self.for_group && (!self.entry.uniformity.is_uniform(instruction) || only_acts())
+    }
+
+    /// Gives the number of the next region.
+    fn copy_nodes(
+        &mut self,
+        nodes: impl Iterator<Item = Node>,
+        shared: &HashMap<Value, Value>,
+    ) -> Value {
+        let (builder, flow) = (self.builder, &self.entry.flow);
+        self.restore(shared);
+        self.blocks = nodes.map(|it| (it, builder.new_block())).collect();
+        let end = builder.new_block();
+        let next = Builder::at_end(end).phi(Type::word());
+        builder.jump(self.blocks[&self.region.start]);
+        for (node, block) in self.blocks.clone() {
+            builder.move_to(block);
+            let (&last, body) = flow.graph[node].split_last().expect("no run is empty");
+            self.copy_run(body);
+            let leaves = flow.ends_in_barrier(node) || last.is(Opcode::LLVMRet);
+            if !leaves && !self.skips(last) {
+                self.copy(last);
+            } else if let Some(join) = self.entry.uniformity.join(flow, node).filter(|_| !leaves) {
+                builder.jump(self.blocks[&join]);
+            } else {
+                let region = flow
+                    .ends_in_barrier(node)
+                    .then(|| flow.region_after(node))
+                    .flatten();
+                region.into_iter().for_each(|it| self.save_for(it));
+                next.add_incoming(Value::word(region.map_or(FINISHED, |it| it as u32)), block);
+                builder.jump(end);
+            }
+        }
+        let instructions = self.blocks.keys().flat_map(|&it| &flow.graph[it]);
+        for &phi in instructions.filter(|it| it.is(Opcode::LLVMPHI) && !self.skips(**it)) {
+            self.connect(phi);
+        }
+        builder.move_to(end);
+        next
     }
 
     fn restore(&mut self, shared: &HashMap<Value, Value>) {
         let carried = &self.entry.carried;
-        for &(variable, array) in &carried.variables {
-            self.copies.insert(variable, self.address(array));
-        }
         for &value in &carried.live[self.number] {
             match carried.keeping[&value] {
+                _ if self.skips(value) => {}
                 Keeping::Recomputed => self.recompute(value),
                 Keeping::Shared => self.assign(value, shared[&value]),
                 Keeping::PerItem => {
@@ -129,13 +149,16 @@ impl<'a> Item<'a> {
     }
 
     fn copy_run(&mut self, instructions: &[Value]) {
+        let instructions =
+            Vec::from_iter(instructions.iter().copied().filter(|it| !self.skips(*it)));
         let phis = instructions.iter().take_while(|it| it.is(Opcode::LLVMPHI));
         for &phi in phis {
             self.copies.insert(phi, self.builder.phi(phi.ty()));
         }
-        for &original in instructions {
-            let marks_lifetime = original.calls_intrinsic("llvm.lifetime");
-            if original.is(Opcode::LLVMAlloca) || marks_lifetime && !self.entry.reuses_variables {
+        for original in instructions {
+            let is_on_stack =
+                original.is(Opcode::LLVMAlloca) || original.calls_intrinsic("llvm.lifetime");
+            if is_on_stack && self.entry.flow.has_barriers() {
                 continue;
             }
             let copy = self.copies.get(&original).copied();
@@ -154,20 +177,23 @@ impl<'a> Item<'a> {
             let dimension = original.arguments().next().map(operand);
             return (self.entry.launch).query(self.builder, query, dimension, self.position);
         }
-        let copy = original.duplicate();
-        for (index, value) in (0..).zip(original.operands()) {
-            copy.set_operand(index, operand(value));
-        }
-        if self.is_independent(original) {
+        let copy = match original.opcode() {
+            Opcode::LLVMAlloca => {
+                Builder::at_start(self.builder.block().function()).insert(original.duplicate())
+            }
+            _ => copy_with(self.builder, original, operand),
+        };
+        if !self.for_group && self.is_independent(original) {
             self.mark_independent(copy);
         }
-        self.builder.insert(copy)
+        copy
     }
 
     /// Between two barriers, no item may rely on another's plain accesses to memory.
     fn is_independent(&self, instruction: Value) -> bool {
+        // Without barriers, items take turns to use the same private variables.
         let is_own = |address: Value| {
-            address.ty().address_space() != space::PRIVATE || !self.entry.reuses_variables
+            address.ty().address_space() != space::PRIVATE || self.entry.flow.has_barriers()
         };
         let hints = ["llvm.assume", "llvm.experimental.noalias"];
         instruction.plain_access().is_some_and(is_own)
@@ -191,27 +217,23 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// Saves what the next region needs, of all that this one may have changed.
-    fn leave(&self, next: Option<usize>, outcome: &Outcome) {
+    /// Saves what a region needs, of all that this one may have changed.
+    fn save_for(&self, next: usize) {
         let Entry { carried, flow, .. } = self.entry;
-        let live = next.map_or(&[][..], |it| &carried.live[it]);
-        for &value in live {
-            let changed = flow
-                .home(value)
-                .is_some_and(|it| self.blocks.contains_key(&it));
-            if changed && carried.keeping[&value] == Keeping::PerItem {
-                self.store(carried.arrays[&value], self.value(value, self.builder));
+        let changed = |it: &&Value| {
+            flow.home(**it)
+                .is_some_and(|it| self.blocks.contains_key(&it))
+        };
+        for &value in carried.live[next].iter().filter(changed) {
+            let latest = || self.value(value, self.builder);
+            match (carried.keeping[&value], self.for_group) {
+                (Keeping::PerItem, false) => self.store(carried.arrays[&value], latest()),
+                (Keeping::Shared, true) => {
+                    _ = self.builder.store(latest(), self.entry.shared[&value])
+                }
+                _ => {}
             }
         }
-        let from = self.builder.block();
-        for &(value, phi) in &outcome.shared {
-            let latest = live
-                .contains(&value)
-                .then(|| self.value(value, self.builder));
-            phi.add_incoming(latest.unwrap_or(value.ty().poison()), from);
-        }
-        let next = next.map_or(FINISHED, |it| it as u32);
-        outcome.next.add_incoming(Value::word(next), from);
     }
 
     /// What stands for one of the kernel's operands, where `builder` is.
@@ -230,7 +252,9 @@ impl<'a> Item<'a> {
 
     fn assign(&mut self, original: Value, value: Value) {
         let variable = self.variables.entry(original);
-        let variable = variable.or_insert_with(|| self.entry.variable(original.ty()));
+        let variable = variable.or_insert_with(|| {
+            Builder::at_start(self.builder.block().function()).alloca(original.ty())
+        });
         self.builder.store(value, *variable);
     }
 

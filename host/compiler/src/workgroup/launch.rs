@@ -128,10 +128,15 @@ impl Launch {
         }
     }
 
+    pub fn items_in_group(&self, builder: &Builder) -> Value {
+        let [width, height, depth] = self.local_size;
+        builder.mul(builder.mul(width, height), depth)
+    }
+
     /// The address of an item's element in an array of the context.
     pub fn in_context(&self, builder: &Builder, array: Array, at: Position) -> Value {
-        let ([width, height, depth], [x, y, z]) = (self.local_size, at.local);
-        let items = builder.mul(builder.mul(width, height), depth);
+        let ([width, height, _], [x, y, z]) = (self.local_size, at.local);
+        let items = self.items_in_group(builder);
         let spare = CONTEXT_ITEMS - 1;
         let items = builder.and(builder.add(items, Value::word(spare)), Value::word(!spare));
         let start = builder.offset(self.context, builder.mul(items, Value::word(array.offset)));

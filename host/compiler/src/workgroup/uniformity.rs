@@ -11,6 +11,7 @@ use crate::primitives::{Primitive, Query, space};
 
 pub struct Uniformity {
     varying: HashSet<Value>,
+    joins: Dominators<Node>,
     /// Whether all items are sure to reach the same barriers, whatever the program's input.
     pub in_lockstep: bool,
 }
@@ -19,9 +20,9 @@ impl Uniformity {
     pub fn of(flow: &Flow) -> Self {
         let mut result = Self {
             varying: HashSet::new(),
+            joins: post_dominators(flow),
             in_lockstep: true,
         };
-        let joins = post_dominators(flow);
         let mut pending: Vec<_> = flow.instructions().filter(|it| varies(*it)).collect();
         pending.extend(unsteady_loads(flow));
         while let Some(value) = pending.pop() {
@@ -34,7 +35,7 @@ impl Uniformity {
             }
             // Items part ways here. What they compute until they meet again may differ, and so
             // does the way by which they arrive.
-            let join = joins.immediate_dominator(node);
+            let join = result.joins.immediate_dominator(node);
             let apart = |node: Node| Some(node) != join;
             let ways = flow.graph.neighbors(node).filter(|it| apart(*it));
             for node in flow.reach(ways, |_, to| apart(to)) {
@@ -50,6 +51,12 @@ impl Uniformity {
             );
         }
         result
+    }
+
+    /// Where items that part ways at a node meet again, unless they return first.
+    pub fn join(&self, flow: &Flow, node: Node) -> Option<Node> {
+        let join = self.joins.immediate_dominator(node);
+        join.filter(|it| it.index() < flow.graph.node_count())
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {

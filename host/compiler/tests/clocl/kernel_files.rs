@@ -1,7 +1,8 @@
 //! Builds each file of `tests/kernels`, and checks what its comments expect:
 //!
 //! - `// context: N`, the bytes that an item keeps across barriers;
-//! - `// vector loops: N`, the work-item loops that are vectorised for AVX2;
+//! - `// vectors: yes` or `no`, whether items run side by side on AVX2;
+//! - `// has: TEXT` and `// lacks: TEXT`, of the final IR for it;
 //! - `// error: TEXT`, which the log of a failed build must hold.
 
 use std::fs;
@@ -40,13 +41,21 @@ fn check(file: &Path) {
         .context_size
         .0;
     let ir = workspace.text("k.ll");
-    let loops = ir
-        .lines()
-        .filter(|it| it.starts_with("vector.body"))
-        .count();
-    let found = [context.to_string(), loops.to_string()];
-    let wanted = ["context", "vector loops"].map(|it| expected(it).expect(it));
-    assert_eq!(found, wanted, "context and vector loops of {file:?}");
+    let vectors = if ir.contains("<8 x ") { "yes" } else { "no" };
+    let wanted = ["context", "vectors"].map(|it| expected(it).expect(it));
+    assert_eq!(
+        [&context.to_string(), vectors],
+        wanted,
+        "context and vectors of {file:?}"
+    );
+    assert!(
+        expected("has").is_none_or(|it| ir.contains(it)),
+        "{file:?}:\n{ir}"
+    );
+    assert!(
+        expected("lacks").is_none_or(|it| !ir.contains(it)),
+        "{file:?}:\n{ir}"
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 // Events pass through arrays and functions, and local addresses through a constant.
 // context: 8
-// vector loops: 1
+// vectors: yes
 __attribute__((noinline)) event_t fetch(local int *to, global int *from, event_t shared)
 {
     return async_work_group_copy(to, from, 64, shared);

@@ -1,6 +1,6 @@
 // Items may part ways, so each notes how far it has come.
 // context: 4
-// vector loops: 2
+// vectors: yes
 kernel void k(global int *out, int n)
 {
     if (get_global_id(0) >= n) return;

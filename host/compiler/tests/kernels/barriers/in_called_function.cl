@@ -1,6 +1,6 @@
 // A function with a barrier is inlined, whatever it asks for.
 // context: 4
-// vector loops: 3
+// vectors: yes
 __attribute__((noinline)) int from_neighbour(local int *restrict shared, int own)
 {
     shared[get_local_id(0)] = own;

@@ -1,6 +1,6 @@
 // A loop with two ways in, and a barrier on each.
 // context: 0
-// vector loops: 2
+// vectors: yes
 kernel void k(global int *data, int n)
 {
     global int *own = data + get_global_id(0);

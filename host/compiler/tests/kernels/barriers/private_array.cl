@@ -1,6 +1,6 @@
 // An array that outlives a barrier moves from the stack to the context.
 // context: 400
-// vector loops: 0
+// vectors: yes
 kernel void k(global int *data, int n)
 {
     int own[100];

@@ -1,7 +1,7 @@
 // Only the sum is kept, as it is before and after the inner loop.
 // The first region has two versions, for whether the loop over tiles runs at all.
 // context: 8
-// vector loops: 5
+// vectors: yes
 kernel void k(global float *c, global const float *a, global const float *b, int n)
 {
     local float rows[16][16], columns[16][16];

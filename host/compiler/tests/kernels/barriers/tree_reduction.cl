@@ -1,6 +1,6 @@
 // The stride is the same for all items and the id is recomputed, so nothing is kept per item.
 // context: 0
-// vector loops: 3
+// vectors: yes
 kernel void k(global float *out, global const float *in, local float *partial)
 {
     int id = get_local_id(0);

@@ -1,5 +1,5 @@
 // context: 0
-// vector loops: 1
+// vectors: yes
 typedef struct { float4 weights; int width, height; } shape;
 
 kernel void k(global float *out, global const float *in, shape s)

@@ -1,5 +1,5 @@
 // context: 0
-// vector loops: 1
+// vectors: yes
 kernel void k(global float *data)
 {
     size_t i = get_global_id(0);

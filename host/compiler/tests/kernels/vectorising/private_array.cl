@@ -1,6 +1,6 @@
 // Items take turns to use one array, so they must not run side by side.
 // context: 0
-// vector loops: 0
+// vectors: no
 kernel void k(global int *data)
 {
     size_t i = get_global_id(0);

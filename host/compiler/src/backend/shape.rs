@@ -1,0 +1,155 @@
+//! What each target tells the work-item vectoriser.
+
+use sidecore_image::Target;
+
+use crate::vectorise::{Profile, Tile, Tiling};
+
+/// For elements of no size.
+const NEVER: u32 = u32::MAX;
+
+pub struct Shape {
+    /// The words in a vector register.
+    lanes: u32,
+    registers: u32,
+    /// The bytes of the smallest element whose masked accesses are cheap.
+    pub narrowest_masked: u32,
+    /// The same for gathers and scatters.
+    pub narrowest_gathered: u32,
+    /// The most instructions that are better run under an empty mask than branched around.
+    pub branch_cost: u32,
+    choose: fn(&Self, &Profile) -> Tiling,
+}
+
+const SSE: Shape = Shape {
+    lanes: 4,
+    registers: 16,
+    narrowest_masked: NEVER,
+    narrowest_gathered: NEVER,
+    branch_cost: 12,
+    choose: out_of_order,
+};
+
+const AVX2: Shape = Shape {
+    lanes: 8,
+    narrowest_masked: 4,
+    ..SSE
+};
+
+const AVX512: Shape = Shape {
+    lanes: 16,
+    registers: 32,
+    narrowest_masked: 1,
+    narrowest_gathered: 4,
+    ..SSE
+};
+
+const C66X: Shape = Shape {
+    lanes: 1,
+    registers: 64,
+    narrowest_masked: NEVER,
+    narrowest_gathered: NEVER,
+    branch_cost: 24,
+    choose: software_pipelined,
+};
+
+impl Shape {
+    /// `None` if items are best run one by one.
+    pub fn of(target: Target) -> Option<&'static Self> {
+        match target {
+            Target::X86V1 | Target::X86V2 => Some(&SSE),
+            Target::X86V3 => Some(&AVX2),
+            Target::X86V4 => Some(&AVX512),
+            Target::C66x => Some(&C66X),
+            Target::CortexM => None,
+        }
+    }
+
+    pub fn tiling(&self, profile: &Profile) -> Tiling {
+        if profile.is_lonely {
+            return Tiling::default();
+        }
+        let mut tiling = (self.choose)(self, profile);
+        tiling
+            .full
+            .retain(|tile| profile.width.is_none_or(|width| tile.lanes <= width));
+        tiling
+    }
+}
+
+/// The greatest power of two that is at most `count`, within 1 and `most`.
+fn fitting(count: u32, most: u32) -> u32 {
+    1 << count.clamp(1, most).ilog2()
+}
+
+/// A processor that overlaps successive tiles by itself, but not the turns of an inner loop.
+fn out_of_order(shape: &Shape, profile: &Profile) -> Tiling {
+    /// What moving one lane in or out of a vector costs, in scalar instructions.
+    const LANE_COST: u64 = 5;
+    /// A larger region is compiled in one shape only.
+    const LARGE: u32 = 150;
+    let by_lanes = profile.scattered + profile.replicated;
+    if by_lanes * LANE_COST * if profile.has_divergent_loop { 2 } else { 1 } > profile.work {
+        return Tiling::default();
+    }
+    let masks = profile.narrowest >= shape.narrowest_masked;
+    let masked = masks.then_some(shape.lanes);
+    let row = |vectors| Tile {
+        lanes: vectors * shape.lanes,
+        rows: 1,
+    };
+    let words = profile.carried + profile.held;
+    let room = fitting(shape.registers * 3 / 4 / words.max(1), 16);
+    let mut full = if profile.size > LARGE && masks {
+        Vec::new()
+    } else if profile.size > LARGE || by_lanes > 0 {
+        vec![row(1)]
+    } else if profile.rows_share && room >= 4 {
+        let vectors = if profile.in_groups { 1 } else { room / 4 };
+        vec![Tile {
+            rows: 4,
+            ..row(vectors)
+        }]
+    } else if profile.in_groups {
+        vec![row(1)]
+    } else if profile.carried > 0 {
+        vec![row(room.min(if profile.has_divergent_loop {
+            2
+        } else {
+            8
+        }))]
+    } else {
+        vec![row(4 / profile.narrowest)]
+    };
+    if !masks && full.last() != Some(&row(1)) {
+        full.push(row(1));
+    }
+    Tiling { full, masked }
+}
+
+/// The C66x's code generator overlaps the turns of the innermost loop, and gives each lane
+/// registers of its own. So lanes serve to fill an inner loop, and to pack elements into words.
+fn software_pipelined(shape: &Shape, profile: &Profile) -> Tiling {
+    /// One item of a larger region fills the units by itself.
+    const LARGE: u32 = 60;
+    let row = |lanes| Tile { lanes, rows: 1 };
+    let words = profile.carried + profile.held + u32::from(profile.scattered > 0);
+    let room = fitting(shape.registers / 2 / words.max(1), 16);
+    let full = if profile.has_divergent_loop && profile.scattered > 0 {
+        vec![row(1)]
+    } else if profile.rows_share && room >= 16 {
+        vec![Tile { lanes: 8, rows: 2 }, row(8)]
+    } else if profile.has_loop {
+        vec![row(room.min(8))]
+    } else if profile.size > LARGE {
+        vec![row(1)]
+    } else if profile.scattered > 0 {
+        vec![row(2)]
+    } else {
+        vec![row((8 / profile.narrowest).max(4))]
+    };
+    let is_worthwhile = |it: &Tile| it.lanes > 1 || profile.has_guards;
+    Tiling {
+        full: full.into_iter().filter(is_worthwhile).collect(),
+        masked: None,
+    }
+}

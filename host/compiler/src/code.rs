@@ -1,0 +1,154 @@
+//! Questions about functions and instructions, and copying them, for the passes that share these.
+
+use std::collections::HashMap;
+
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{DfsPostOrder, Walker};
+use sidecore_llvm::{Attribute, Block, Builder, Module, Opcode, Place, Type, Value};
+
+/// Intrinsics that only inform the optimiser.
+const HINTS: [&str; 3] = ["llvm.assume", "llvm.lifetime", "llvm.experimental.noalias"];
+/// In the `memory` attribute, each kind of memory has a bit for reading and one for writing.
+const WRITES: u64 = 0xaaaa_aaaa;
+
+/// What an instruction does besides giving a result.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    None,
+    Reads,
+    Writes,
+    /// Other items or the host may see when it happens.
+    Ordered,
+}
+
+pub fn effect(instruction: Value) -> Effect {
+    use Opcode::*;
+    match instruction.opcode() {
+        LLVMLoad if instruction.plain_access().is_some() => Effect::Reads,
+        LLVMStore if instruction.plain_access().is_some() => Effect::Writes,
+        LLVMLoad | LLVMStore | LLVMFence | LLVMAtomicRMW | LLVMAtomicCmpXchg => Effect::Ordered,
+        LLVMCall if is_hint(instruction) => Effect::None,
+        LLVMCall if instruction.calls_intrinsic("llvm.mem") => {
+            let is_volatile = instruction
+                .arguments()
+                .last()
+                .is_some_and(|it| !it.is_zero());
+            if is_volatile {
+                Effect::Ordered
+            } else {
+                Effect::Writes
+            }
+        }
+        LLVMCall => {
+            let memory = instruction
+                .callee()
+                .and_then(|it| it.attribute(Place::Function, "memory"));
+            match memory.map(Attribute::as_number) {
+                Some(0) => Effect::None,
+                Some(bits) if bits & WRITES == 0 => Effect::Reads,
+                _ => Effect::Ordered,
+            }
+        }
+        _ => Effect::None,
+    }
+}
+
+pub fn is_hint(instruction: Value) -> bool {
+    HINTS.iter().any(|it| instruction.calls_intrinsic(it))
+}
+
+/// `smax` for a call of `llvm.smax.i32`, and `fptosi.sat` for one of `llvm.fptosi.sat.i32.f32`.
+pub fn intrinsic_name(instruction: Value) -> Option<String> {
+    let name = instruction.callee().filter(|it| it.is_intrinsic())?.name();
+    let is_word = |it: &&str| !it.contains(|it: char| it.is_ascii_digit());
+    Some(Vec::from_iter(name.split('.').skip(1).take_while(is_word)).join("."))
+}
+
+/// Calls an intrinsic that is overloaded on the type of its first argument.
+pub fn apply(module: &Module, builder: &Builder, name: &str, arguments: &[Value]) -> Value {
+    let intrinsic = module.intrinsic(&format!("llvm.{name}"), &[arguments[0].ty()]);
+    builder.call(intrinsic, arguments)
+}
+
+/// The blocks that can be reached. Each comes after all that lead to it, loops aside.
+pub fn in_reverse_postorder(function: Value) -> Vec<Block> {
+    let mut graph = DiGraph::new();
+    let blocks = function.blocks();
+    let nodes: HashMap<_, _> = blocks.iter().map(|&it| (it, graph.add_node(it))).collect();
+    for block in blocks {
+        for successor in block.successors() {
+            graph.add_edge(nodes[&block], nodes[&successor], ());
+        }
+    }
+    let postorder = DfsPostOrder::new(&graph, NodeIndex::<u32>::new(0)).iter(&graph);
+    let mut order = Vec::from_iter(postorder.map(|it| graph[it]));
+    order.reverse();
+    order
+}
+
+/// A new function that returns nothing.
+pub fn declare(module: &Module, name: &str, parameters: &[Value]) -> Value {
+    let types = Vec::from_iter(parameters.iter().map(|it| it.ty()));
+    let function = module.add_function(name, Type::function(Type::void(), &types));
+    function.add_attribute(Place::Function, Attribute::flag("nounwind"));
+    function
+}
+
+/// A copy of an instruction, with each operand replaced.
+pub fn copy_with(builder: &Builder, original: Value, mut map: impl FnMut(Value) -> Value) -> Value {
+    let copy = original.duplicate();
+    for (index, operand) in (0..).zip(original.operands()) {
+        copy.set_operand(index, map(operand));
+    }
+    builder.locate_at(original);
+    builder.insert(copy)
+}
+
+/// A copy of a function that returns nothing.
+pub struct Duplicate {
+    pub function: Value,
+    /// What stands for each of the original's instructions.
+    pub values: HashMap<Value, Value>,
+}
+
+impl Duplicate {
+    /// `foreign` are other functions' values that the original uses. They become parameters.
+    pub fn of(module: &Module, original: Value, foreign: &[Value]) -> Self {
+        let inputs = [&original.parameters(), foreign].concat();
+        let function = declare(module, "copy", &inputs);
+        for place in (0..inputs.len() as u32).map(Place::Parameter) {
+            if let Some(restrict) = original.attribute(place, "noalias") {
+                function.add_attribute(place, restrict);
+            }
+        }
+        let mut values: HashMap<_, _> = inputs.into_iter().zip(function.parameters()).collect();
+        let blocks = in_reverse_postorder(original);
+        values.extend(
+            blocks
+                .iter()
+                .map(|it| (it.as_value(), function.append_block().as_value())),
+        );
+        let mut phis = Vec::new();
+        for block in blocks {
+            let builder = Builder::at_end(values[&block.as_value()].as_block());
+            for instruction in block.instructions() {
+                let copy = if instruction.is(Opcode::LLVMPHI) {
+                    phis.push(instruction);
+                    builder.phi(instruction.ty())
+                } else {
+                    copy_with(&builder, instruction, |it| *values.get(&it).unwrap_or(&it))
+                };
+                values.insert(instruction, copy);
+            }
+        }
+        for phi in phis {
+            for (value, from) in phi.incoming() {
+                if let Some(from) = values.get(&from.as_value()) {
+                    let value = *values.get(&value).unwrap_or(&value);
+                    values[&phi].add_incoming(value, from.as_block());
+                }
+            }
+        }
+        Self { function, values }
+    }
+}

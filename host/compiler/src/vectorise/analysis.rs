@@ -1,0 +1,220 @@
+//! Finds how each value differs between the items of a tile, and where those items part ways.
+
+use std::collections::{HashMap, HashSet};
+
+use sidecore_llvm::{Block, Layout, Opcode, Type, TypeKind, Value};
+
+use super::access::Accesses;
+use super::linear::{Sum, is_word};
+use super::structure::{Kind, NodeId, Structure};
+use super::{X, Y};
+use crate::code::{Effect, effect};
+
+/// How a value changes from one lane to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variance {
+    Uniform,
+    /// By the same step everywhere, which may be known only at run time.
+    Linear(Option<i32>),
+    Varying,
+}
+
+impl Variance {
+    pub fn stride(self) -> Option<i32> {
+        match self {
+            Self::Uniform => Some(0),
+            Self::Linear(stride) => stride,
+            Self::Varying => None,
+        }
+    }
+
+    /// What covers both.
+    fn or(self, other: Self) -> Self {
+        match (self, other) {
+            _ if self == other => self,
+            (Self::Varying, _) | (_, Self::Varying) => Self::Varying,
+            _ => Self::Linear(None),
+        }
+    }
+}
+
+/// What the lanes do at a node.
+#[derive(Clone, Copy, Default)]
+pub struct Traffic {
+    /// They may arrive by different edges, or in different turns of a loop.
+    pub mixed: bool,
+    /// Some may arrive while others that passed its dominator do not.
+    pub parted: bool,
+    /// They may leave by different edges, or this loop in different turns.
+    pub diverges: bool,
+}
+
+pub struct Analysis {
+    pub function: Value,
+    pub layout: Layout,
+    pub structure: Structure,
+    pub traffic: Vec<Traffic>,
+    pub accesses: Accesses,
+    variances: HashMap<Value, Variance>,
+    /// What differs between rows.
+    by_row: HashSet<Value>,
+}
+
+impl Analysis {
+    /// `None` if the function's items cannot run side by side.
+    pub fn of(function: Value, layout: Layout) -> Option<Self> {
+        let structure = Structure::of(function)?;
+        let mut this = Self {
+            function,
+            layout,
+            traffic: vec![Traffic::default(); structure.nodes.len()],
+            structure,
+            accesses: Accesses::default(),
+            variances: HashMap::from([(function.parameter(X), Variance::Linear(Some(1)))]),
+            by_row: HashSet::new(),
+        };
+        while this.refine() {}
+        this.find_rows();
+        this.accesses = Accesses::of(&this);
+        let is_legal = this.instructions().all(|it| this.is_legal(it));
+        is_legal.then_some(this)
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = Value> {
+        self.structure.blocks().flat_map(|it| it.1.instructions())
+    }
+
+    pub fn variance(&self, value: Value) -> Variance {
+        *self.variances.get(&value).unwrap_or(&Variance::Uniform)
+    }
+
+    pub fn is_uniform(&self, value: Value) -> bool {
+        self.variance(value) == Variance::Uniform
+    }
+
+    pub fn differs_by_row(&self, value: Value) -> bool {
+        self.by_row.contains(&value)
+    }
+
+    pub fn has_divergent_loop(&self) -> bool {
+        let mut nodes = self.structure.nodes.iter().zip(&self.traffic);
+        nodes.any(|(node, traffic)| node.kind == Kind::Loop && traffic.diverges)
+    }
+
+    /// One pass over the function. Tells whether it learnt anything.
+    fn refine(&mut self) -> bool {
+        let mut changed = false;
+        for (id, block) in Vec::from_iter(self.structure.blocks()) {
+            for instruction in block.instructions() {
+                let found = self.infer(instruction, block);
+                let before = self.variances.get(&instruction).copied();
+                let now = before.map_or(found, |it| it.or(found));
+                changed |= self.variances.insert(instruction, now) != Some(now);
+            }
+            if block
+                .terminator()
+                .decider()
+                .is_some_and(|it| !self.is_uniform(it))
+            {
+                changed |= self.diverge(id);
+            }
+        }
+        changed
+    }
+
+    fn infer(&self, instruction: Value, block: Block) -> Variance {
+        use Variance::*;
+        if instruction.is(Opcode::LLVMPHI) {
+            if self.traffic[self.structure.entrance(block)].mixed {
+                return Varying;
+            }
+            // What comes round a loop is not known in the first pass.
+            let is_known = |it: &Value| !it.is_instruction() || self.variances.contains_key(it);
+            let known = instruction.operands().filter(is_known);
+            return known
+                .map(|it| self.variance(it))
+                .reduce(Variance::or)
+                .unwrap_or(Uniform);
+        }
+        let operands = Vec::from_iter(instruction.operands().map(|it| self.variance(it)));
+        if operands.contains(&Varying) || effect(instruction) == Effect::Ordered {
+            return Varying;
+        }
+        if operands.iter().all(|it| *it == Uniform) {
+            return Uniform;
+        }
+        if let Some(sum) = Sum::of(instruction, self.layout) {
+            return Linear(sum.stride(|it| self.variance(it).stride()));
+        }
+        match (instruction.opcode(), &operands[..]) {
+            _ if !is_word(instruction.ty()) => Varying,
+            (Opcode::LLVMFreeze, &[only]) => only,
+            (Opcode::LLVMMul, [Uniform, _]) | (Opcode::LLVMMul | Opcode::LLVMShl, [_, Uniform]) => {
+                Linear(None)
+            }
+            (Opcode::LLVMSelect, &[Uniform, yes, no]) => yes.or(no),
+            _ => Varying,
+        }
+    }
+
+    /// Notes that lanes part at a node. Tells whether that is news.
+    fn diverge(&mut self, id: NodeId) -> bool {
+        if std::mem::replace(&mut self.traffic[id].diverges, true) {
+            return false;
+        }
+        let join = self.structure[id].join.expect("an end has no branch");
+        let (mut seen, mut pending) = (HashSet::new(), self.structure[id].successors.clone());
+        while let Some(node) = pending.pop() {
+            if !seen.insert(node) {
+                continue;
+            }
+            // Behind a later dominator, the lanes that get there start out together again.
+            if self.structure[node].dominator <= Some(id) {
+                self.traffic[node].mixed = true;
+                self.traffic[node].parted |= node != join;
+            }
+            if node != join {
+                pending.extend(&self.structure[node].successors);
+            }
+        }
+        if let (Kind::End, Some(around)) = (self.structure[join].kind, self.structure[id].within) {
+            self.diverge(around);
+        }
+        true
+    }
+
+    fn find_rows(&mut self) {
+        let mut pending = vec![self.function.parameter(Y)];
+        pending.extend(
+            self.instructions()
+                .filter(|it| effect(*it) >= Effect::Writes),
+        );
+        while let Some(value) = pending.pop() {
+            if self.by_row.insert(value) {
+                pending.extend(value.users());
+            }
+        }
+    }
+
+    fn is_legal(&self, instruction: Value) -> bool {
+        match instruction.opcode() {
+            Opcode::LLVMAlloca => false,
+            Opcode::LLVMPHI => self.is_uniform(instruction) || fits_a_lane(instruction.ty()),
+            // An item that waits in a loop for another to act would wait for ever.
+            Opcode::LLVMAtomicRMW => !instruction.is_used() || !self.has_divergent_loop(),
+            _ => effect(instruction) != Effect::Ordered,
+        }
+    }
+}
+
+/// Whether there are vectors of this type.
+pub fn fits_a_lane(ty: Type) -> bool {
+    use TypeKind::*;
+    match ty.kind() {
+        LLVMIntegerTypeKind => matches!(ty.bits(), 1 | 8 | 16 | 32 | 64),
+        kind => matches!(
+            kind,
+            LLVMFloatTypeKind | LLVMDoubleTypeKind | LLVMPointerTypeKind
+        ),
+    }
+}

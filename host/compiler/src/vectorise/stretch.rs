@@ -1,0 +1,116 @@
+//! Code that computes which items of a row pass a comparison.
+
+use sidecore_llvm::{Builder, Module, Opcode, Predicate, Value};
+
+use crate::code::apply;
+
+/// The positions from `start` up to but not including `end`, which may be the smaller.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub start: Value,
+    pub end: Value,
+}
+
+impl Stretch {
+    pub fn up_to(end: Value) -> Self {
+        let start = Value::word(0);
+        Self { start, end }
+    }
+
+    pub fn within(self, module: &Module, builder: &Builder, other: Self) -> Self {
+        Self {
+            start: apply(module, builder, "umax", &[self.start, other.start]),
+            end: apply(module, builder, "umin", &[self.end, other.end]),
+        }
+    }
+
+    pub fn length(self, module: &Module, builder: &Builder) -> Value {
+        apply(module, builder, "usub.sat", &[self.end, self.start])
+    }
+
+    /// The first stretch of positions x at which comparing `first + x * stride` with `bound` comes
+    /// out as wanted. Since sums wrap, there may be more. So this also gives a stretch that holds
+    /// them all up to `width`, which is right if the stride is 1 or -1.
+    pub fn where_holds(
+        builder: &Builder,
+        predicate: Predicate,
+        [first, bound]: [Value; 2],
+        wanted: bool,
+        stride: i32,
+        width: Value,
+    ) -> (Self, Self) {
+        use Predicate::*;
+        // Inverting all bits turns the order round.
+        let (predicate, first, bound) = match stride < 0 {
+            true => (mirrored(predicate), builder.not(first), builder.not(bound)),
+            false => (predicate, first, bound),
+        };
+        let (zero, one) = (Value::word(0), Value::word(1));
+        let least = match predicate {
+            LLVMIntSLT | LLVMIntSLE | LLVMIntSGT | LLVMIntSGE => Value::word(1 << 31),
+            _ => zero,
+        };
+        // The values that pass, or else those that fail, are `count` in a row from `lowest`.
+        let (lowest, count, pass) = match predicate {
+            LLVMIntEQ | LLVMIntNE => (bound, one, predicate == LLVMIntEQ),
+            LLVMIntSLT | LLVMIntULT => (least, builder.sub(bound, least), true),
+            LLVMIntSGE | LLVMIntUGE => (least, builder.sub(bound, least), false),
+            _ => {
+                let above = builder.add(bound, one);
+                (
+                    above,
+                    builder.sub(least, above),
+                    matches!(predicate, LLVMIntSGT | LLVMIntUGT),
+                )
+            }
+        };
+        let (mut offset, mut count) = (builder.sub(first, lowest), count);
+        if pass != wanted {
+            let all = builder.equal(count, zero);
+            offset = builder.select(all, zero, builder.sub(offset, count));
+            count = builder.select(all, Value::word(u32::MAX), builder.sub(zero, count));
+        }
+        let below = |a, b| builder.compare(LLVMIntULT, a, b);
+        let (starts_inside, wraps_at) = (below(offset, count), builder.sub(zero, offset));
+        let start = builder.select(starts_inside, zero, wraps_at);
+        let end = builder.sub(count, offset);
+        let comes_again = builder.and(
+            starts_inside,
+            below(builder.not(offset), builder.sub(width, one)),
+        );
+        let hull = Self {
+            start,
+            end: builder.select(comes_again, width, end),
+        };
+
+        let step = Value::word(stride.unsigned_abs());
+        let in_steps = |distance| {
+            let [whole, rest] =
+                [Opcode::LLVMUDiv, Opcode::LLVMURem].map(|it| builder.binary(it, distance, step));
+            builder.add(whole, builder.select(builder.equal(rest, zero), zero, one))
+        };
+        (
+            Self {
+                start: in_steps(start),
+                end: in_steps(end),
+            },
+            hull,
+        )
+    }
+}
+
+/// The same comparison with its operands exchanged.
+pub fn mirrored(predicate: Predicate) -> Predicate {
+    use Predicate::*;
+    match predicate {
+        LLVMIntEQ | LLVMIntNE => predicate,
+        LLVMIntUGT => LLVMIntULT,
+        LLVMIntUGE => LLVMIntULE,
+        LLVMIntULT => LLVMIntUGT,
+        LLVMIntULE => LLVMIntUGE,
+        LLVMIntSGT => LLVMIntSLT,
+        LLVMIntSGE => LLVMIntSLE,
+        LLVMIntSLT => LLVMIntSGT,
+        LLVMIntSLE => LLVMIntSGE,
+    }
+}

@@ -1,0 +1,141 @@
+//! Items that run side by side compute what they do one by one, which `-cl-opt-disable` asks for.
+
+use support::*;
+
+/// The words of input, and of output for each item. `in[i & MASK]` is always valid.
+const INPUT: usize = 1 << 15;
+const OUTPUT: usize = 4;
+
+/// Runs each body over ranges that end before, at and after the edges of tiles. A body sees its
+/// position as `x`, `y` and `i`, and bounds `w` and `h` that lie within the range. It leaves its
+/// result in `r`, or writes to its own four words at `own`. `n` is 5 and `far` points nowhere.
+fn check(cl: &Session, bodies: &[&str]) -> Verdict {
+    let input = cl.context.buffer_from(&noise(INPUT))?;
+    let ranges = [
+        Range::new([1, 1]),
+        Range::new([7, 3]).offset([2, 1]),
+        Range::new([128, 8]).local([16, 4]),
+        Range::new([157, 5]).local([157, 5]),
+    ];
+    for body in bodies {
+        let source = format!(
+            "#define MASK {}
+            kernel void k(global uint *out, global const uint *in, int w, int h, int n) {{
+                int x = get_global_id(0), y = get_global_id(1);
+                int i = (y - get_global_offset(1)) * get_global_size(0) + x - get_global_offset(0);
+                global uint *own = out + {OUTPUT} * i, *far = out + (n << 26);
+                uint r = 0;
+                {body}
+                own[0] ^= r;
+            }}",
+            INPUT - 1
+        );
+        let (mut wide, mut plain) =
+            (cl.kernel(&source)?, cl.kernel_with(&source, "-cl-opt-disable")?);
+        for range in ranges {
+            let [width, height] = range.global;
+            let (w, h) = (width as i32 - 3, height as i32 - 1);
+            let run = |kernel| {
+                let out = cl.context.buffer_from(&ascending((OUTPUT * width * height) as u32))?;
+                cl.run(kernel, range, &[&out, &input, &w, &h, &5])?;
+                cl.read::<u32>(&out)
+            };
+            assert!(run(&mut wide)? == run(&mut plain)?, "over {range:?}:\n{body}");
+        }
+    }
+    Ok(())
+}
+
+#[apply(on_each_device)]
+fn bounds_checks(cl: &Session) -> Verdict {
+    check(
+        cl,
+        &[
+            "if (x >= w || y >= h) return; r = in[i];",
+            "if (x < 1 || y < 1 || x > w) return; r = in[i - 1];",
+            "if ((uint)(x - n) >= w - 2 * n) return; r = in[i];",
+            "if ((uint)(x - n) < 70) return; r = in[i];",
+            "if (w - x <= n || x == 40) return; r = in[i];",
+            "if (3 * x + 1 >= w) return; r = in[i];",
+            "if ((int)(x + 0x7fffffc0u + n) < 0) return; r = in[i];",
+            "if (x != n) return; r = in[i];",
+            "r = x < 2 || x >= w ? 7 : in[i - 2] * in[i + 2];",
+            "r = in[clamp(x - 2, 0, max(w, 0))] + in[min(x + n, (int)abs(w))];",
+        ],
+    )
+}
+
+#[apply(on_each_device)]
+fn inactive_items_touch_nothing(cl: &Session) -> Verdict {
+    check(
+        cl,
+        &[
+            "if (in[i] == 0) r = *far + far[i] + far[in[i]];",
+            "if (in[i] == 0) { *far = 1; far[i] = 2; far[3 * i] = 3; }",
+            "uint at = in[i] & 1 ? i : n << 26; if (at < MASK) r = in[at];",
+            "if (in[i] & 1) own[1] = 1000 / (in[i] & 3); else own[2] = 9;",
+            "if (in[i] & 2) atomic_add(out, 2); return;",
+        ],
+    )
+}
+
+#[apply(on_each_device)]
+fn loops_that_items_leave_at_different_times(cl: &Session) -> Verdict {
+    check(
+        cl,
+        &[
+            "uint k = 0; while (k < (in[i] & 15)) r = r * 3 + in[i + k++]; r += k;",
+            "for (int k = 0; k < n; k++) { if (in[i + k] % 5 == 0) return; own[1] += k; }",
+            "for (int k = 0; k < 4 * n; k++) {
+            uint v = in[k + x] & 15;
+            if (v == 0) break;
+            if (v < 6) continue;
+            r = r * 7 + k;
+        }",
+            "int a, b;
+        for (a = 0; a < n; a++)
+            for (b = 0; b < n + a; b++)
+                if (in[i + a * n + b] % 17 == 0) goto found;
+        own[1] = 1;
+        found: r = a * 100 + b;",
+            "for (int k = 0; k < n; k++)
+            switch (in[i + k] & 7) {
+                case 0: r += 3;
+                case 1: r *= 5; break;
+                case 4: if (k == n - 2) return;
+                case 6: own[2] += k; continue;
+                default: r ^= in[k];
+            }",
+        ],
+    )
+}
+
+#[apply(on_each_device)]
+fn rows_that_share_loads(cl: &Session) -> Verdict {
+    check(
+        cl,
+        &[
+            "for (int k = 0; k < n; k++) r += in[y * n + k] * in[k * 200 + x];",
+            "if (x >= w || y >= h) return; for (int k = 0; k < n; k++) r += in[y + k] * in[k + x];",
+            "if (x > 30 * y) return; for (int k = 0; k < n; k++) r += in[y + k] * in[k + x];",
+            "for (int k = 0; k < y; k++) r += in[y + k] * in[k + x];",
+            "for (int k = 0; k < n; k++) if (in[k + x] & 1) r += in[y + k]; r += get_local_id(1);",
+        ],
+    )
+}
+
+#[apply(on_each_device)]
+fn strides_and_bundles(cl: &Session) -> Verdict {
+    check(
+        cl,
+        &[
+            "r = in[2 * i] * 3 + in[2 * i + 1] + in[4000 - i] * in[9000 - 3 * i];",
+            "global const uchar *p = (global const uchar *)in + 3 * i; r = p[0] + 5 * p[1] - p[2];",
+            "uint4 v = vload4(i, in); vstore4(v.wzxy + v, 0, own);",
+            "uint2 v = ((global const uint2 *)in)[in[i] & 255]; r = v.x - v.y;",
+            "global const uint *p = in + i * n; for (int k = 0; k < 3 * n; k++) r = r * 3 + *p++;",
+            "global ushort *p = (global ushort *)own; p[3] = in[i]; p[2] = p[3] + p[4]; p[4] = x;",
+            "global uint *again = own + n - 5; own[1] = 1; again[1] += 2; own[2] = own[1]; again[2]++;",
+        ],
+    )
+}
