@@ -96,6 +96,9 @@ pub fn run() -> Result<ExitCode> {
     if let Some(listings) = listings.filter(|it| !it.ir.is_empty()) {
         write(&output.with_extension("ll"), listings.ir)?;
         write(&output.with_extension("s"), listings.assembly)?;
+        if !listings.machine_ir.is_empty() {
+            write(&output.with_extension("mir"), listings.machine_ir)?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -235,7 +238,7 @@ fn is_source(file: &Path) -> bool {
     has_extension(file, &["cl", "clc"])
 }
 
-fn has_extension(file: &Path, extensions: &[&str]) -> bool {
+pub fn has_extension(file: &Path, extensions: &[&str]) -> bool {
     (file.extension()).is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
 }
 
@@ -244,7 +247,7 @@ fn read(file: &Path) -> Result<ByteBuf> {
     Ok(bytes.into())
 }
 
-fn write(file: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+pub fn write(file: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     fs::write(file, contents).with_context(|| format!("cannot write {}", file.display()))
 }
 

@@ -22,6 +22,7 @@ pub fn answer(request: &Request, source_name: &Path, listings: Option<&mut Listi
     let outcome = portable_module(request, source_name, &mut notes)
         .and_then(|(module, kind)| package(&module, kind, request, listings));
     let outcome = outcome.map(Into::into).map_err(|error| {
+        let error = located(&error, request, source_name).unwrap_or(error);
         notes.log += &format!("error: {}\n", error.message.trim_end());
         error.failure
     });
@@ -30,6 +31,17 @@ pub fn answer(request: &Request, source_name: &Path, listings: Option<&mut Listi
         log: notes.log,
         dependencies: notes.dependencies,
     }
+}
+
+/// Source lines slow a build down, so they are kept only in a second attempt that is bound to fail.
+fn located(error: &Error, request: &Request, name: &Path) -> Option<Error> {
+    if !error.lacks_line || !matches!(request.step, Step::Build { .. }) {
+        return None;
+    }
+    let mut request = request.clone();
+    request.options.push(" -g");
+    let (module, kind) = portable_module(&request, name, &mut Notes::default()).ok()?;
+    package(&module, kind, &request, None).err()
 }
 
 fn portable_module(request: &Request, name: &Path, notes: &mut Notes) -> Result<(Module, Kind)> {

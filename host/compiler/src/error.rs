@@ -8,12 +8,25 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     pub failure: Failure,
     pub message: String,
+    /// Whether the message would name a line if the module had them.
+    pub lacks_line: bool,
 }
 
 impl Error {
     fn new(failure: Failure, message: impl ToString) -> Self {
         let message = message.to_string();
-        Self { failure, message }
+        Self {
+            failure,
+            message,
+            lacks_line: false,
+        }
+    }
+
+    pub fn unlocated(message: impl ToString) -> Self {
+        Self {
+            lacks_line: true,
+            ..Self::program(message)
+        }
     }
 
     pub fn binary(message: impl ToString) -> Self {

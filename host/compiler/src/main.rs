@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 mod backend;
+mod bare;
 mod builtins;
 mod cli;
 mod code;
@@ -32,6 +33,8 @@ fn main() -> ExitCode {
         serve()
     } else if std::env::args_os().any(|it| it == link::FLAG) {
         link::run()
+    } else if std::env::args_os().any(|it| it == bare::FLAG) {
+        bare::run()
     } else {
         cli::run()
     };

@@ -47,6 +47,8 @@ const UNOPTIMISED: Passes = Passes {
 pub struct Listings {
     pub ir: String,
     pub assembly: Vec<u8>,
+    /// After each pass of the C66x code generator.
+    pub machine_ir: String,
 }
 
 /// Gives the kernels' descriptors and an object file.

@@ -12,10 +12,12 @@ pub fn write(manifest: &Manifest, bitcode: &[u8], native: Option<&[u8]>) -> Resu
         None => without_code(),
     };
     // LLVM keeps the names of sections among those of symbols, which the builder cannot do.
-    let names = builder.sections.add();
-    names.name = ".shstrtab".into();
-    names.sh_type = elf::SHT_STRTAB;
-    names.data = SectionData::SectionString;
+    if !(builder.sections.iter()).any(|it| matches!(it.data, SectionData::SectionString)) {
+        let names = builder.sections.add();
+        names.name = ".shstrtab".into();
+        names.sh_type = elf::SHT_STRTAB;
+        names.data = SectionData::SectionString;
+    }
     for (name, bytes) in [(BITCODE_SECTION, bitcode), (MANIFEST_SECTION, &json)] {
         let section = builder.sections.add();
         section.name = name.into();

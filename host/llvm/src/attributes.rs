@@ -11,6 +11,7 @@ handle!(Attribute(LLVMAttributeRef));
 #[derive(Clone, Copy)]
 pub enum Place {
     Function,
+    Result,
     Parameter(u32),
 }
 
@@ -18,6 +19,7 @@ impl Place {
     fn index(self) -> u32 {
         match self {
             Self::Function => llvm_sys::LLVMAttributeFunctionIndex,
+            Self::Result => llvm_sys::LLVMAttributeReturnIndex,
             Self::Parameter(number) => number + 1,
         }
     }

@@ -10,6 +10,7 @@ mod ffi;
 mod attributes;
 mod builder;
 mod context;
+mod inspect;
 mod machine;
 mod metadata;
 mod module;
@@ -21,8 +22,9 @@ pub use attributes::{Attribute, Place};
 pub use builder::Builder;
 pub use context::{configure, on_fatal_error};
 pub use llvm_sys::{
-    LLVMCallConv as Convention, LLVMIntPredicate as Predicate, LLVMLinkage as Linkage,
-    LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate, LLVMTypeKind as TypeKind,
+    LLVMAtomicRMWBinOp as AtomicUpdate, LLVMCallConv as Convention, LLVMIntPredicate as Predicate,
+    LLVMLinkage as Linkage, LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate,
+    LLVMTypeKind as TypeKind,
 };
 pub use machine::{Machine, Output};
 pub use metadata::Metadata;

@@ -70,20 +70,6 @@ impl Machine {
         text
     }
 
-    /// Runs passes, written as for `opt -passes`, with this machine's costs.
-    pub fn run(&self, module: &Module, passes: &str) -> Result<(), String> {
-        run_with(passes, |passes, options| {
-            ffi!(LLVMRunPasses(module, passes, self.0, options))
-        })
-    }
-
-    /// The same for passes over one function.
-    pub fn run_on(&self, function: Value, passes: &str) -> Result<(), String> {
-        run_with(passes, |passes, options| {
-            ffi!(LLVMRunPassesOnFunction(function, passes, self.0, options))
-        })
-    }
-
     /// Gives the code and the generator's warnings. The module takes this machine's own layout.
     pub fn emit(&self, module: &Module, output: Output) -> Result<(Vec<u8>, Vec<String>), String> {
         let kind = match output {
@@ -100,13 +86,35 @@ impl Machine {
     }
 }
 
+impl Module {
+    /// Runs passes, written as for `opt -passes`, with a machine's costs if there is one.
+    pub fn optimise(&self, passes: &str, machine: Option<&Machine>) -> Result<(), String> {
+        run_with(passes, machine, |passes, machine, options| {
+            ffi!(LLVMRunPasses(self, passes, machine, options))
+        })
+    }
+}
+
+impl Value {
+    /// As [`Module::optimise`], for one function.
+    pub fn optimise(self, passes: &str, machine: Option<&Machine>) -> Result<(), String> {
+        run_with(passes, machine, |passes, machine, options| {
+            ffi!(LLVMRunPassesOnFunction(self, passes, machine, options))
+        })
+    }
+}
+
 fn run_with(
     passes: &str,
-    run: impl FnOnce(&CStr, LLVMPassBuilderOptionsRef) -> LLVMErrorRef,
+    machine: Option<&Machine>,
+    run: impl FnOnce(&CStr, LLVMTargetMachineRef, LLVMPassBuilderOptionsRef) -> LLVMErrorRef,
 ) -> Result<(), String> {
     let passes = c_string(&passes.replace(char::is_whitespace, ""));
     let options = ffi!(LLVMCreatePassBuilderOptions());
-    let error = run(&passes, options);
+    // The default pipelines would vectorise for a machine that they know nothing of.
+    ffi!(LLVMPassBuilderOptionsSetLoopVectorization(options, false));
+    ffi!(LLVMPassBuilderOptionsSetLoopInterleaving(options, false));
+    let error = run(&passes, machine.map_or(ptr::null_mut(), |it| it.0), options);
     ffi!(LLVMDisposePassBuilderOptions(options));
     if !error.is_null() {
         let message = ffi!(LLVMGetErrorMessage(error));

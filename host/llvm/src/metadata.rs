@@ -36,7 +36,8 @@ impl Metadata {
 
     /// An empty node that equals no other. The C API makes one only by parsing it.
     pub fn distinct() -> Self {
-        Module::assemble(c"!nodes = !{!0}\n!0 = distinct !{}").metadata(c"nodes")[0]
+        let module = Module::parse_any(b"!nodes = !{!0}\n!0 = distinct !{}");
+        module.expect("the text is sound").metadata(c"nodes")[0]
     }
 
     /// Its items: constants as themselves, and nested metadata as [`Metadata::of`] takes it.

@@ -73,13 +73,19 @@ impl Module {
         take_diagnostics().map(|_| Self(module))
     }
 
-    pub(crate) fn assemble(text: &CStr) -> Self {
-        let text = borrow(text.to_bytes());
-        let mut module = ptr::null_mut();
-        let parsed = checked(|why| ffi!(LLVMParseIRInContext2(context(), text, &mut module, why)));
-        ffi!(LLVMDisposeMemoryBuffer(text));
-        parsed.expect("the text is sound");
-        Self(module)
+    /// Reads bitcode or text.
+    pub fn parse_any(bytes: &[u8]) -> Result<Self, String> {
+        // The parser of text looks for a NUL after the end.
+        let ended = [
+            bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes),
+            &[0],
+        ]
+        .concat();
+        let (buffer, mut module) = (borrow(&ended[..ended.len() - 1]), ptr::null_mut());
+        let parsed =
+            checked(|why| ffi!(LLVMParseIRInContext2(context(), buffer, &mut module, why)));
+        ffi!(LLVMDisposeMemoryBuffer(buffer));
+        parsed.map(|()| Self(module))
     }
 
     pub fn link(&self, other: Self) -> Result<(), String> {

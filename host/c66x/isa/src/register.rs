@@ -85,7 +85,7 @@ impl FromStr for Register {
 }
 
 /// A bit for each general register, at its [`Register::index`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RegisterSet(pub u64);
 
 impl RegisterSet {
@@ -95,6 +95,15 @@ impl RegisterSet {
 
     pub const fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    pub const fn contains(self, register: Register) -> bool {
+        self.0 >> register.0 & 1 == 1
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Register> {
+        let without_first = |set: &Self| Some(Self(set.0 & set.0.wrapping_sub(1)));
+        std::iter::successors(Some(self), without_first).map_while(Self::first)
     }
 
     pub const fn first(self) -> Option<Register> {

@@ -1,12 +1,14 @@
 //! Everything that differs between targets: the optimiser's costs, and the code generator.
 
-#[allow(dead_code)]
+pub mod c66x;
 pub mod helpers;
 mod layout;
 mod masks;
 mod shape;
 mod stack;
 
+use sidecore_abi::Size;
+use sidecore_c66x_codegen::Options;
 use sidecore_image::Target;
 use sidecore_llvm::{Machine, Module, Output, Value};
 
@@ -17,7 +19,9 @@ pub use shape::Shape;
 
 pub struct Backend {
     target: Target,
-    machine: Machine,
+    optimise: bool,
+    /// LLVM has none for the C66x.
+    machine: Option<Machine>,
 }
 
 impl Backend {
@@ -28,25 +32,40 @@ impl Backend {
             }
             // The firmware is further away than a branch can reach.
             Target::CortexM => ("thumbv7em-unknown-none-eabihf", "cortex-m7", "+long-calls"),
-            Target::C66x => return Err(Error::compiler("there is no C66x code generator")),
+            Target::C66x => {
+                return Ok(Self {
+                    target,
+                    optimise,
+                    machine: None,
+                });
+            }
         };
         let machine = Machine::new(triple, cpu, features, optimise).map_err(Error::compiler)?;
-        Ok(Self { target, machine })
+        Ok(Self {
+            target,
+            optimise,
+            machine: Some(machine),
+        })
     }
 
     /// Makes the module this target's, though its types stay laid out as SPIR's.
     pub fn adopt(&self, module: &Module) {
-        module.set_triple(&self.machine.triple());
-        module.set_layout(&layout::with_spir_types(&self.machine.layout_text()));
+        let Some(machine) = &self.machine else {
+            return c66x::adopt(module);
+        };
+        module.set_triple(&machine.triple());
+        module.set_layout(&layout::with_spir_types(&machine.layout_text()));
     }
 
     pub fn run(&self, module: &Module, passes: &str) -> Result<()> {
-        self.machine.run(module, passes).map_err(Error::compiler)
+        module
+            .optimise(passes, self.machine.as_ref())
+            .map_err(Error::compiler)
     }
 
     pub fn run_on(&self, function: Value, passes: &str) -> Result<()> {
-        self.machine
-            .run_on(function, passes)
+        function
+            .optimise(passes, self.machine.as_ref())
             .map_err(Error::compiler)
     }
 
@@ -61,13 +80,16 @@ impl Backend {
         kernels: &mut [Subject],
         listings: Option<&mut Listings>,
     ) -> Result<Vec<u8>> {
+        let Some(machine) = &self.machine else {
+            return self.emit_c66x(module, kernels, listings);
+        };
         if self.target == Target::X86V3 && masks::bypass(module) {
             self.run(module, "always-inline, function(early-cse, sink)")?;
         }
-        if module.layout_text() != self.machine.layout_text() {
+        if module.layout_text() != machine.layout_text() {
             layout::freeze(module);
         }
-        let emit = |module, output| self.machine.emit(module, output).map_err(Error::compiler);
+        let emit = |module, output| machine.emit(module, output).map_err(Error::compiler);
         let frames = stack::Frames::request(module);
         let copy;
         if let Some(listings) = listings {
@@ -78,5 +100,29 @@ impl Backend {
         let (code, warnings) = emit(module, Output::Object)?;
         frames.describe(&warnings, kernels);
         Ok(code)
+    }
+
+    fn emit_c66x(
+        &self,
+        module: &Module,
+        kernels: &mut [Subject],
+        listings: Option<&mut Listings>,
+    ) -> Result<Vec<u8>> {
+        let options = Options {
+            is_plain: !self.optimise,
+            verifies: listings.is_some(),
+            dumps: listings.is_some(),
+        };
+        c66x::refresh_before_volatile_loads(module);
+        let compiled = c66x::translate(module, options)?;
+        for kernel in kernels {
+            kernel.descriptor.stack_size = Size(compiled.stack_bytes(&kernel.descriptor.entry));
+        }
+        if let Some(listings) = listings {
+            listings.ir = module.text();
+            listings.machine_ir = compiled.dump;
+            listings.assembly = compiled.assembly.into();
+        }
+        Ok(compiled.object)
     }
 }

@@ -40,7 +40,7 @@ const FEATURES: [(&str, &str); 5] = [
 pub struct Dialect {
     /// 0 leaves the code unoptimised, and s or z prefers a small size
     #[arg(short = 'O', default_value = "2", value_parser = ["0", "1", "2", "3", "s", "z"])]
-    level: String,
+    pub level: String,
     /// The standard, such as c99; also spelt -std
     #[arg(long = "std", value_name = "NAME", default_value = "gnu17")]
     standard: String,

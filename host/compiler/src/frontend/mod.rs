@@ -1,7 +1,6 @@
 //! Runs clang on the source. Everything travels through pipes and anonymous files, so nothing is
 //! left behind however the build ends.
 
-#[allow(dead_code)]
 pub mod c;
 mod c_target;
 mod dependencies;
@@ -41,6 +40,7 @@ pub struct Source<'a> {
 }
 
 /// What a reply says besides its outcome.
+#[derive(Default)]
 pub struct Notes {
     pub log: String,
     pub dependencies: Option<Vec<Dependency>>,

@@ -1,0 +1,146 @@
+//! A code generator for TI's C66x: optimised LLVM IR goes in, and a relocatable ELF file comes out.
+//!
+//! [`pipeline`] lists the passes. The code follows the C6000 EABI, and assumes that interrupts are
+//! off and that the addressing and rounding modes are those after a reset.
+
+#![forbid(unsafe_code)]
+#![allow(dead_code)]
+
+mod abi;
+mod code;
+mod emit;
+mod machine;
+mod mir;
+mod pipeline;
+mod registers;
+mod schedule;
+mod select;
+mod symbols;
+mod transform;
+
+use std::collections::HashMap;
+
+use sidecore_llvm::{Linkage, Module, Value};
+
+use crate::emit::{CODE_SECTION, Object};
+use crate::machine::Machine;
+use crate::mir::Kind;
+use crate::pipeline::Pipeline;
+use crate::select::Unsupported;
+use crate::symbols::{Link, Symbols};
+
+/// The layout of types that the optimiser should work with.
+pub const DATA_LAYOUT: &str = "e-p:32:32-i64:64-n32-S64";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}the C66x code generator cannot translate {construct}, in `{symbol}`",
+        line.as_ref().map_or(String::new(), |(file, line)| format!("{file}:{line}: ")))]
+    Unsupported {
+        construct: String,
+        symbol: String,
+        /// The file and the line, if the module has them.
+        line: Option<(String, u32)>,
+    },
+    #[error("the C66x code generator is at fault: {0}")]
+    Internal(String),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Leaves loops as they are.
+    pub is_plain: bool,
+    /// Checks the IR after each pass.
+    pub verifies: bool,
+    /// Fills [`Compiled::dump`] and [`Compiled::assembly`].
+    pub dumps: bool,
+}
+
+#[derive(Default)]
+pub struct Compiled {
+    pub object: Vec<u8>,
+    /// Each function's bytes of stack, and those that it calls.
+    frames: HashMap<String, (u32, Vec<String>)>,
+    /// The IR after each pass.
+    pub dump: String,
+    pub assembly: String,
+    /// A line for each innermost loop.
+    pub loops: Vec<String>,
+}
+
+impl Compiled {
+    /// The most that a call of a function takes, if none is recursive. Imports count for nothing.
+    pub fn stack_bytes(&self, function: &str) -> u32 {
+        self.deepest(function, &mut HashMap::new())
+    }
+
+    fn deepest<'a>(&'a self, function: &'a str, known: &mut HashMap<&'a str, u32>) -> u32 {
+        let (Some((own, callees)), None) = (self.frames.get(function), known.get(function)) else {
+            return known.get(function).copied().unwrap_or(0);
+        };
+        known.insert(function, 0);
+        let below = callees.iter().map(|it| self.deepest(it, known)).max();
+        let bytes = own.saturating_add(below.unwrap_or(0));
+        known.insert(function, bytes);
+        bytes
+    }
+}
+
+pub fn compile(module: &Module, options: Options) -> Result<Compiled, Error> {
+    let (layout, machine) = (module.layout(), Machine::default());
+    let (mut symbols, mut object) = (Symbols::of(module), Object::default());
+    let mut compiled = Compiled::default();
+    let is_defined = |it: &Value| {
+        !it.is_declaration() && it.linkage() != Linkage::LLVMAvailableExternallyLinkage
+    };
+    for source in module.functions().into_iter().filter(is_defined) {
+        let mut function = select::select(source, layout, &mut symbols)?;
+        let pipeline = Pipeline {
+            function: &mut function,
+            machine: &machine,
+            options,
+            compiled: &mut compiled,
+        };
+        let schedule = pipeline.run()?;
+        let callees = function.ops().filter_map(|op| match op.kind {
+            Kind::Call(call) => Some(symbols.all[call.callee?.symbol.0].name.clone()),
+            _ => None,
+        });
+        let frame = (
+            function.frame.bytes + function.frame.bytes_below,
+            callees.collect(),
+        );
+        compiled.frames.insert(function.name, frame);
+        let section = source.section().unwrap_or(CODE_SECTION.into());
+        let added =
+            object.add_function(symbols.id(source), &section, source.alignment(), &schedule);
+        added.map_err(|it| it.within(source.name()))?;
+    }
+    for variable in module.variables().into_iter().filter(is_defined) {
+        object
+            .add_variable(variable, layout, &symbols)
+            .map_err(|it| it.within(variable.name()))?;
+    }
+    for alias in module.aliases() {
+        if let Some(Link::Address(original)) = symbols.link(alias.aliasee(), layout) {
+            object.alias(symbols.id(alias), original);
+        }
+    }
+    if options.dumps {
+        compiled.assembly = object.listing(&symbols);
+    }
+    compiled.object = object
+        .write(&symbols)
+        .map_err(|it| Error::Internal(it.to_string()))?;
+    Ok(compiled)
+}
+
+impl Unsupported {
+    fn within(self, symbol: String) -> Error {
+        Error::Unsupported {
+            construct: self.0,
+            symbol,
+            line: None,
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! The instructions that can carry out an op. All that it knows comes from the instruction table.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use arrayvec::ArrayVec;
+use rustc_hash::FxHashMap;
+use sidecore_c66x_isa::Mnemonic::{self, *};
+use sidecore_c66x_isa::{
+    Address, Claims, Condition, Indexing, Instruction, MemoryOperand, Offset, Operand, Register,
+    Side, Source, Timing, Unit, UnitKind, WritePorts,
+};
+
+use crate::abi;
+use crate::code::{Issue, Reference};
+use crate::mir::{Function, Kind, Op, Tuple, Value, Word, mirrored};
+
+pub const BRANCH_LATENCY: i32 = 6;
+
+/// In the order of preference, which keeps free the units that most instructions cannot do without.
+const KINDS: [UnitKind; 4] = [UnitKind::D, UnitKind::L, UnitKind::S, UnitKind::M];
+
+type Spelling = (Mnemonic, ArrayVec<Operand, 4>);
+
+/// Where an op's results and sources are. The unit is on the side of the results, or of the base of
+/// a load or store.
+#[derive(Clone, Copy)]
+pub struct Sides {
+    pub results: Side,
+    pub sources: [Side; 3],
+}
+
+impl Sides {
+    pub fn all(side: Side) -> Self {
+        Self {
+            results: side,
+            sources: [side; 3],
+        }
+    }
+
+    pub fn of(op: &Op, function: &Function) -> Self {
+        let mut sides = Self::all(Side::B);
+        if let Some(&result) = op.results.first() {
+            sides.results = function[result].side;
+        }
+        for (side, source) in sides.sources.iter_mut().zip(&op.sources) {
+            *side = source[0]
+                .value()
+                .map_or(sides.results, |it| function[it].side);
+        }
+        sides
+    }
+
+    pub fn unit(self, op: &Op) -> Side {
+        if op.access.is_some() {
+            self.sources[0]
+        } else {
+            self.results
+        }
+    }
+}
+
+/// One way to issue an op.
+#[derive(Clone, Copy)]
+pub struct Choice {
+    pub unit: Unit,
+    pub claims: Claims,
+    pub ports: WritePorts,
+    pub timing: Timing,
+    spelling: u8,
+}
+
+pub type Choices = Rc<[Choice]>;
+
+#[derive(Default)]
+pub struct Machine {
+    known: RefCell<FxHashMap<(Spelling, Side, bool), Choices>>,
+}
+
+impl Machine {
+    /// None if no instruction can do it.
+    pub fn choices(&self, op: &Op, sides: Sides) -> Choices {
+        // Any registers will do, as long as no two units seem to share one on a cross path.
+        let spellings_for = |kind: UnitKind| {
+            spellings(op, |position, value| {
+                match (
+                    value,
+                    position.map_or(sides.results, |it| sides.sources[it]),
+                ) {
+                    (Value::STACK_POINTER, Side::B) => abi::STACK_POINTER,
+                    (_, side) => Register::new(side, 16 + 4 * kind as u8),
+                }
+            })
+        };
+        let Some(first) = spellings_for(UnitKind::L).into_iter().next() else {
+            return Rc::new([]);
+        };
+        let (side, is_guarded) = (sides.unit(op), op.guard.is_some());
+        let goes_to_label = matches!(first.1.first(), Some(Operand::Target(_))) && first.0 == B;
+        let units = KINDS.into_iter().flat_map(|kind| {
+            let other = goes_to_label.then_some(side.other());
+            other
+                .into_iter()
+                .chain([side])
+                .map(move |side| Unit::new(kind, side))
+        });
+        let choice = |unit: Unit| {
+            let fitting =
+                |(spelling, spelt)| Some((spelling, instruction(&spelt, unit, is_guarded)?));
+            let (spelling, fit) = (0..).zip(spellings_for(unit.kind)).find_map(fitting)?;
+            Some(Choice {
+                unit,
+                claims: Claims::of(&fit),
+                ports: WritePorts::of(&fit),
+                timing: fit.form.timing,
+                spelling,
+            })
+        };
+        let mut known = self.known.borrow_mut();
+        let choices = known.entry((first, side, is_guarded));
+        choices
+            .or_insert_with(|| units.filter_map(choice).collect())
+            .clone()
+    }
+
+    /// Whether some instruction can do it, if its operands are all on one side.
+    pub fn accepts(&self, op: &Op) -> bool {
+        op.is_solitary() || !self.choices(op, Sides::all(Side::B)).is_empty()
+    }
+
+    /// Cycles until the results can be read.
+    pub fn latency(&self, op: &Op) -> i32 {
+        let choices = self.choices(op, Sides::all(Side::B));
+        choices.first().map_or(1, |it| it.timing.latency.into())
+    }
+}
+
+/// The instruction for an op whose values are registers. A solitary op needs no choice.
+pub fn issue(op: &Op, choice: Option<&Choice>) -> Option<Issue> {
+    let register = |value: Value| value.register().expect("registers were allocated");
+    let spellings = spellings(op, |_, value| register(value));
+    let (mnemonic, operands) = spellings.get(choice.map_or(0, |it| it.spelling.into()))?;
+    let unit = choice
+        .map(|it| it.unit)
+        .or((*mnemonic == Mvc).then_some(Unit::S2));
+    let mut instruction = Instruction::new(*mnemonic, unit, operands).ok()?;
+    instruction.condition = op.guard.map(|it| Condition {
+        register: register(it.value),
+        if_zero: it.if_zero,
+    });
+    let reference = match op.kind {
+        Kind::AddressLow(location) | Kind::AddressHigh(location) => Some(location),
+        Kind::Call(call) => call.callee,
+        _ => None,
+    };
+    Some(Issue {
+        instruction,
+        reference: reference.map(Reference::Symbol),
+    })
+}
+
+fn instruction(
+    (mnemonic, operands): &Spelling,
+    unit: Unit,
+    is_guarded: bool,
+) -> Option<Instruction> {
+    let instruction = Instruction::new(*mnemonic, Some(unit), operands).ok()?;
+    let is_proven = matches!(instruction.form.source(), Source::Binutils | Source::Dsplib);
+    (is_proven && (!is_guarded || instruction.form.can_be_conditional())).then_some(instruction)
+}
+
+/// `register` names a value, given the position of its source or `None` for a result.
+fn spellings(
+    op: &Op,
+    register: impl Fn(Option<usize>, Value) -> Register,
+) -> ArrayVec<Spelling, 6> {
+    use Operand::Constant;
+    let group = |position, words: &[Word]| match *words {
+        [Word::Constant(constant)] => Some(Constant(constant)),
+        [Word::Value(first)] => Some(Operand::Register(register(position, first))),
+        [Word::Value(first), _] => Some(Operand::Pair(register(position, first))),
+        [Word::Value(first), _, _, _] => Some(Operand::Quad(register(position, first))),
+        _ => None,
+    };
+    let mut spellings = ArrayVec::new();
+    let sources = op
+        .sources
+        .iter()
+        .enumerate()
+        .map(|(at, words)| group(Some(at), words));
+    let Some(sources) = sources.collect::<Option<ArrayVec<_, 3>>>() else {
+        return spellings;
+    };
+    let result = group(
+        None,
+        &Tuple::from_iter(op.results.iter().map(|&it| it.into())),
+    );
+    let mut spell = |mnemonic, operands: &[Operand]| {
+        spellings.push((mnemonic, operands.iter().copied().chain(result).collect()));
+    };
+    let label = Operand::Target(Address::default());
+    match (&op.kind, &sources[..]) {
+        (&Kind::Machine(mnemonic), &[Operand::Register(base), offset, ref data @ ..])
+            if op.access.is_some() =>
+        {
+            let memory = memory(mnemonic, base, offset, op.stepped.is_some());
+            spell(
+                mnemonic,
+                &ArrayVec::<_, 2>::from_iter(data.iter().copied().chain([memory])),
+            );
+        }
+        (Kind::Machine(B) | Kind::Call(_), []) => spell(B, &[label]),
+        (Kind::Call(_), _) => spell(B, &sources),
+        (Kind::Machine(Addkpc), _) => {
+            spellings
+                .extend(result.map(|it| (Addkpc, [label, it, Constant(0)].into_iter().collect())));
+        }
+        (&Kind::Machine(mnemonic), &[a, b]) => {
+            spell(mnemonic, &[a, b]);
+            mirrored(mnemonic)
+                .into_iter()
+                .for_each(|it| spell(it, &[b, a]));
+            match (mnemonic, b) {
+                (Add, Constant(addend @ ..0)) => {
+                    spell(Sub, &[a, Constant(addend.wrapping_neg())]);
+                    (addend % 4 == 0).then(|| spell(Subaw, &[a, Constant(-(addend / 4))]));
+                }
+                (Add, Constant(addend)) => {
+                    for (mnemonic, size) in [(Addab, 1), (Addaw, 4), (Addad, 8)] {
+                        (addend % size == 0)
+                            .then(|| spell(mnemonic, &[a, Constant(addend / size)]));
+                    }
+                }
+                (Shl, Constant(1)) if op.results.len() == 1 => spell(Add, &[a, a]),
+                _ => {}
+            }
+        }
+        (&Kind::Machine(mnemonic), _) => spell(mnemonic, &sources),
+        // A wider constant is split in two once it has its register.
+        (Kind::Copy, &[Constant(constant)]) => spell(Mvk, &[Constant((constant as i16).into())]),
+        (Kind::Copy, &[from @ Operand::Pair(_)]) => spell(Dadd, &[Constant(0), from]),
+        (Kind::Copy, &[from]) => spell(Or, &[Constant(0), from]),
+        (Kind::Address(_) | Kind::AddressLow(_) | Kind::CallerStack, _) => {
+            spell(Mvk, &[Constant(0x100)])
+        }
+        (Kind::AddressHigh(_), _) => spell(Mvkh, &[Constant(0)]),
+        (&Kind::Control(register), []) => spell(Mvc, &[Operand::Control(register)]),
+        (&Kind::Control(register), &[from]) => spell(Mvc, &[from, Operand::Control(register)]),
+        _ => {}
+    }
+    spellings
+}
+
+/// Whether an access counts its index in bytes, and not in units of its own size.
+pub fn has_byte_index(mnemonic: Mnemonic) -> bool {
+    matches!(mnemonic, Ldndw | Stndw)
+}
+
+fn memory(mnemonic: Mnemonic, base: Register, offset: Operand, steps: bool) -> Operand {
+    let (offset, scaled, subtracts) = match offset {
+        Operand::Constant(bytes) => (Offset::Constant(bytes.unsigned_abs()), false, bytes < 0),
+        _ => {
+            let (index, _) = offset.registers().expect("an index is a register");
+            (Offset::Register(index), !has_byte_index(mnemonic), false)
+        }
+    };
+    Operand::Memory(MemoryOperand {
+        base,
+        offset,
+        scaled,
+        subtracts,
+        indexing: if steps {
+            Indexing::Post
+        } else {
+            Indexing::Offset
+        },
+    })
+}

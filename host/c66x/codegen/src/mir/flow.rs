@@ -1,0 +1,125 @@
+//! Dominators and loops.
+
+use petgraph::algo::dominators;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{BlockId, Function};
+
+/// The shape of a function whose blocks are [sorted](Function::sort). A loop is named by its header.
+pub struct Flow {
+    pub predecessors: Vec<Vec<BlockId>>,
+    dominator: Vec<BlockId>,
+    innermost: Vec<Option<BlockId>>,
+    enclosing: Vec<Option<BlockId>>,
+}
+
+impl Flow {
+    pub fn of(function: &Function) -> Self {
+        let count = function.blocks.len();
+        let mut graph = DiGraph::<(), (), usize>::default();
+        for _ in 0..count {
+            graph.add_node(());
+        }
+        for from in function.block_ids() {
+            graph.extend_with_edges(function[from].successors().map(|to| (from.0, to.0)));
+        }
+        let tree = dominators::simple_fast(&graph, NodeIndex::new(0));
+        let parent = |node| BlockId(tree.immediate_dominator(node).map_or(0, |it| it.index()));
+        let mut flow = Self {
+            predecessors: function.predecessors(),
+            dominator: graph.node_indices().map(parent).collect(),
+            innermost: vec![None; count],
+            enclosing: vec![None; count],
+        };
+        function.block_ids().rev().for_each(|it| flow.find_loop(it));
+        flow
+    }
+
+    /// The loops inside it must have been found.
+    fn find_loop(&mut self, header: BlockId) {
+        let mut pending = self.predecessors[header.0].clone();
+        pending.retain(|&it| self.dominates(header, it));
+        if !pending.is_empty() {
+            self.innermost[header.0] = Some(header);
+        }
+        while let Some(block) = pending.pop() {
+            let reached = match self.loops_around(block).last() {
+                Some(outermost) if outermost == header => continue,
+                Some(inner) => {
+                    self.enclosing[inner.0] = Some(header);
+                    inner
+                }
+                None => {
+                    self.innermost[block.0] = Some(header);
+                    block
+                }
+            };
+            pending.extend(&self.predecessors[reached.0]);
+        }
+    }
+
+    pub fn dominator(&self, block: BlockId) -> BlockId {
+        self.dominator[block.0]
+    }
+
+    pub fn dominates(&self, above: BlockId, mut below: BlockId) -> bool {
+        while below > above {
+            below = self.dominator(below);
+        }
+        below == above
+    }
+
+    pub fn loop_of(&self, block: BlockId) -> Option<BlockId> {
+        self.innermost[block.0]
+    }
+
+    /// The innermost first.
+    pub fn loops_around(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        std::iter::successors(self.loop_of(block), |it| self.enclosing[it.0])
+    }
+
+    pub fn is_in_loop(&self, block: BlockId, header: BlockId) -> bool {
+        self.loops_around(block).any(|it| it == header)
+    }
+
+    pub fn depth(&self, block: BlockId) -> usize {
+        self.loops_around(block).count()
+    }
+
+    /// A guess at how often a block runs, for each call.
+    pub fn frequency(&self, function: &Function, block: BlockId) -> f32 {
+        let depth =
+            self.depth(block) - usize::from(function[block].is_fallback).min(self.depth(block));
+        8f32.powi(depth.min(8) as i32)
+    }
+}
+
+impl Function {
+    /// Drops the blocks that cannot be reached, and puts the others in reverse post-order.
+    pub fn sort(&mut self) {
+        self.sort_preferring(|_, _| 0);
+    }
+
+    /// Of a block's successors, the one with the highest preference follows it if it can.
+    pub fn sort_preferring(&mut self, preference: impl Fn(&Self, BlockId) -> usize) {
+        let successors = |block: BlockId| {
+            let mut successors = Vec::from_iter(self[block].successors().rev());
+            successors.sort_by_key(|&it| std::cmp::Reverse(preference(self, it)));
+            successors
+        };
+        let mut seen = vec![false; self.blocks.len()];
+        let (mut order, mut path) = (Vec::new(), vec![(Self::ENTRY, successors(Self::ENTRY))]);
+        while let Some((block, pending)) = path.last_mut() {
+            match pending.pop() {
+                Some(next) if std::mem::replace(&mut seen[next.0], true) => {}
+                Some(next) => path.push((next, successors(next))),
+                None => {
+                    order.push(*block);
+                    path.pop();
+                }
+            }
+        }
+        order.reverse();
+        self.reorder(&order);
+    }
+}

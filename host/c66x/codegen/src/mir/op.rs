@@ -1,0 +1,323 @@
+use std::rc::Rc;
+
+use arrayvec::ArrayVec;
+use sidecore_c66x_isa::{ControlRegister, Mnemonic, Register, RegisterSet};
+
+use super::Access;
+use crate::abi;
+use crate::code::Code;
+use crate::symbols::Location;
+
+/// One word. The first 64 are the machine's own registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(pub u32);
+
+impl Value {
+    pub const PHYSICAL: u32 = 64;
+    pub const STACK_POINTER: Self = Self(abi::STACK_POINTER.index() as u32);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn register(self) -> Option<Register> {
+        RegisterSet(1u64.unbounded_shl(self.0)).first()
+    }
+
+    pub fn is_virtual(self) -> bool {
+        self.0 >= Self::PHYSICAL
+    }
+
+    /// Whether it is a register that only calls, and the copies around them, mention.
+    pub fn is_pinned(self) -> bool {
+        !self.is_virtual() && self != Self::STACK_POINTER
+    }
+
+    /// Another word of the pair or quad that starts here.
+    pub fn word(self, word: usize) -> Self {
+        Self(self.0 + word as u32)
+    }
+}
+
+impl From<Register> for Value {
+    fn from(register: Register) -> Self {
+        Self(register.index().into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Word {
+    Value(Value),
+    Constant(i32),
+}
+
+impl Word {
+    pub const ZERO: Self = Self::Constant(0);
+    pub const STACK_POINTER: Self = Self::Value(Value::STACK_POINTER);
+
+    pub fn value(self) -> Option<Value> {
+        match self {
+            Self::Value(value) => Some(value),
+            Self::Constant(_) => None,
+        }
+    }
+
+    pub fn constant(self) -> Option<i32> {
+        match self {
+            Self::Value(_) => None,
+            Self::Constant(constant) => Some(constant),
+        }
+    }
+}
+
+impl From<Value> for Word {
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl From<i32> for Word {
+    fn from(constant: i32) -> Self {
+        Self::Constant(constant)
+    }
+}
+
+impl From<u32> for Word {
+    fn from(constant: u32) -> Self {
+        Self::Constant(constant.cast_signed())
+    }
+}
+
+/// One, two or four words, the least significant first.
+pub type Tuple = ArrayVec<Word, 4>;
+
+pub fn tuple<T: Into<Word> + Copy>(words: &[T]) -> Tuple {
+    words.iter().map(|&it| it.into()).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Guard {
+    pub value: Value,
+    pub if_zero: bool,
+}
+
+impl Guard {
+    pub fn inverse(self) -> Self {
+        let if_zero = !self.if_zero;
+        Self { if_zero, ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// Its sources are in the assembler's order. Those of a load or store are the base, a number of
+    /// bytes or an index, and the data.
+    Machine(Mnemonic),
+    Copy,
+    Address(Location),
+    /// The two instructions that an address comes to.
+    AddressLow(Location),
+    AddressHigh(Location),
+    /// The stack pointer as the caller left it.
+    CallerStack,
+    /// Reads the register if it has a result, and otherwise writes it.
+    Control(ControlRegister),
+    Call(Call),
+    /// A pipelined loop, with its registers chosen.
+    Loop(Rc<Code>),
+}
+
+/// A call, a tail call or a return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    /// With none, it goes to the address in its source.
+    pub callee: Option<Location>,
+    pub reads: RegisterSet,
+    pub comes_back: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Op {
+    pub kind: Kind,
+    pub results: ArrayVec<Value, 4>,
+    pub sources: ArrayVec<Tuple, 3>,
+    pub guard: Option<Guard>,
+    /// The results when the guard fails. If this is empty they are then undefined.
+    pub otherwise: Tuple,
+    /// The base of a load or store, once the offset has been added to it after the access.
+    pub stepped: Option<Value>,
+    pub access: Option<Access>,
+}
+
+impl Op {
+    pub fn new(kind: Kind, sources: impl IntoIterator<Item = Tuple>) -> Self {
+        Self {
+            kind,
+            results: ArrayVec::new(),
+            sources: sources.into_iter().collect(),
+            guard: None,
+            otherwise: Tuple::new(),
+            stepped: None,
+            access: None,
+        }
+    }
+
+    /// An instruction whose sources are one word each.
+    pub fn machine(mnemonic: Mnemonic, sources: &[Word]) -> Self {
+        let sources = sources.iter().map(|&it| tuple(&[it]));
+        Self::new(Kind::Machine(mnemonic), sources)
+    }
+
+    pub fn copy(to: impl Into<Value>, from: impl Into<Word>) -> Self {
+        Self::new(Kind::Copy, [tuple(&[from.into()])]).giving([to.into()])
+    }
+
+    pub fn load(mnemonic: Mnemonic, base: Word, offset: i32, access: Access) -> Self {
+        Self {
+            access: Some(access),
+            ..Self::machine(mnemonic, &[base, offset.into()])
+        }
+    }
+
+    pub fn store(mnemonic: Mnemonic, base: Word, offset: i32, data: Tuple, access: Access) -> Self {
+        let mut op = Self::load(mnemonic, base, offset, access);
+        op.sources.push(data);
+        op
+    }
+
+    pub fn giving(mut self, results: impl IntoIterator<Item = Value>) -> Self {
+        self.results = results.into_iter().collect();
+        self
+    }
+
+    pub fn guarded(mut self, guard: Option<Guard>) -> Self {
+        self.guard = guard;
+        self
+    }
+
+    pub fn mnemonic(&self) -> Option<Mnemonic> {
+        match self.kind {
+            Kind::Machine(mnemonic) => Some(mnemonic),
+            _ => None,
+        }
+    }
+
+    /// The first word of a source.
+    pub fn source(&self, position: usize) -> Word {
+        self.sources[position][0]
+    }
+
+    pub fn set_source(&mut self, position: usize, word: impl Into<Word>) {
+        self.sources[position] = tuple(&[word.into()]);
+    }
+
+    /// What it moves, if it is an unconditional copy of one word.
+    pub fn copied(&self) -> Option<Word> {
+        let is_plain = self.kind == Kind::Copy && self.guard.is_none() && self.results.len() == 1;
+        is_plain.then(|| self.source(0))
+    }
+
+    /// Whether it copies a value to itself.
+    pub fn is_idle_copy(&self) -> bool {
+        self.kind == Kind::Copy && self.sources[0] == tuple(&self.results)
+    }
+
+    pub fn is_load(&self) -> bool {
+        self.mnemonic().is_some_and(Mnemonic::is_load)
+    }
+
+    pub fn is_store(&self) -> bool {
+        self.mnemonic().is_some_and(Mnemonic::is_store)
+    }
+
+    pub fn access_bytes(&self) -> Option<u32> {
+        self.mnemonic()?.access_bytes()
+    }
+
+    /// Whether it runs by itself, once everything before it has finished.
+    pub fn is_solitary(&self) -> bool {
+        use Mnemonic::*;
+        match self.kind {
+            Kind::Machine(mnemonic) => matches!(mnemonic, Nop | Idle | Swe | Dint | Rint | Mfence),
+            Kind::Control(register) => register != ControlRegister::Ilc,
+            Kind::Loop(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether nothing may move across it.
+    pub fn is_barrier(&self) -> bool {
+        matches!(self.kind, Kind::Call(_)) || self.is_solitary()
+    }
+
+    /// Whether it must run even if nothing uses its results.
+    pub fn has_effect(&self) -> bool {
+        self.is_barrier()
+            || self.is_store()
+            || matches!(self.kind, Kind::Control(_))
+            || self.access.is_some_and(|it| it.is_ordered)
+            || self.results.iter().any(|it| !it.is_virtual())
+    }
+
+    /// Whether its results follow from its operands alone, so that it can run anywhere.
+    pub fn is_pure(&self) -> bool {
+        !self.has_effect() && self.access.is_none() && !self.operands().any(Value::is_pinned)
+    }
+
+    /// Whether it needs no operand, so that running it again is as good as keeping its result.
+    pub fn is_rematerialisable(&self) -> bool {
+        self.guard.is_none()
+            && self.results.len() == 1
+            && self.is_pure()
+            && self.operands().next().is_none()
+    }
+
+    /// The values that it reads as it issues.
+    pub fn operands(&self) -> impl Iterator<Item = Value> {
+        let implied = match &self.kind {
+            Kind::Call(call) => call.reads,
+            Kind::Loop(code) => code.reads,
+            _ => RegisterSet::default(),
+        };
+        (self.sources.iter().flatten().filter_map(|it| it.value()))
+            .chain(self.guard.map(|it| it.value))
+            .chain(implied.iter().map(Value::from))
+    }
+
+    /// Its operands, and the results that it may keep.
+    pub fn reads(&self) -> impl Iterator<Item = Value> {
+        let kept = self.otherwise.iter().filter_map(|it| it.value());
+        self.operands().chain(kept)
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = Value> {
+        let implied = match &self.kind {
+            Kind::Call(call) if call.comes_back => abi::CALLER_SAVED,
+            Kind::Loop(code) => code.writes,
+            _ => RegisterSet::default(),
+        };
+        (self.results.iter().copied().chain(self.stepped)).chain(implied.iter().map(Value::from))
+    }
+
+    pub fn rename_reads(&mut self, mut name: impl FnMut(Value) -> Value) {
+        for word in self.sources.iter_mut().flatten().chain(&mut self.otherwise) {
+            if let Word::Value(value) = word {
+                *value = name(*value);
+            }
+        }
+        if let Some(guard) = &mut self.guard {
+            guard.value = name(guard.value);
+        }
+    }
+
+    pub fn rename_writes(&mut self, mut name: impl FnMut(Value) -> Value) {
+        for value in self.results.iter_mut().chain(&mut self.stepped) {
+            *value = name(*value);
+        }
+    }
+
+    pub fn rename(&mut self, mut name: impl FnMut(Value) -> Value) {
+        self.rename_reads(&mut name);
+        self.rename_writes(name);
+    }
+}

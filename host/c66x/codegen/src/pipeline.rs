@@ -1,0 +1,81 @@
+//! The passes, in order.
+
+use crate::code::Schedule;
+use crate::machine::Machine;
+use crate::mir::{Form, Function, Op, verify};
+use crate::registers::{allocate, coalesce, frame, sides};
+use crate::schedule::{layout, order, region};
+use crate::select::Unsupported;
+use crate::transform::{addresses, counting, loops, lower, predicate, streams, tidy};
+use crate::{Compiled, Error, Options};
+
+pub struct Pipeline<'a> {
+    pub function: &'a mut Function,
+    pub machine: &'a Machine,
+    pub options: Options,
+    pub compiled: &'a mut Compiled,
+}
+
+impl Pipeline<'_> {
+    pub fn run(mut self) -> Result<Schedule, Error> {
+        use Form::*;
+        let machine = self.machine;
+        self.pass("select", Ssa, tidy::run)?;
+        self.pass("predicate", Ssa, |it| predicate::run(it, machine))?;
+        self.pass("hoist", Ssa, settle)?;
+        self.pass("addresses", Ssa, |it| (addresses::run(it), settle(it)))?;
+        self.pass("count", Ssa, counting::run)?;
+        self.pass("streams", Ssa, |it| (streams::run(it), settle(it)))?;
+        self.pass("lower", Ssa, |it| lower::run(it, machine))?
+            .map_err(|op| self.refuse(op))?;
+        self.pass("settle", Ssa, |it| (settle(it), layout::arrange(it)))?;
+        self.pass("coalesce", Coalesced, coalesce::run)?;
+        self.pass("sides", Coalesced, |it| {
+            (sides::run(it, machine), tidy::remove_dead(it))
+        })?;
+        self.pass("order", Coalesced, |it| order::run(it, machine))?;
+        let allocated = self.pass("allocate", Allocated, allocate::run)?;
+        allocated
+            .map_err(|_| self.blame("allocate", "an op needs more registers than there are"))?;
+        let framed = self.pass("frame", Allocated, frame::run)?;
+        framed.map_err(|_| Unsupported("128 KiB of spilled values".into()).within(self.name()))?;
+        self.pass("straighten", Allocated, layout::straighten)?;
+        region::run(self.function, machine).map_err(|op| self.refuse(op))
+    }
+
+    fn pass<T>(
+        &mut self,
+        name: &str,
+        form: Form,
+        run: impl FnOnce(&mut Function) -> T,
+    ) -> Result<T, Error> {
+        let outcome = run(self.function);
+        if self.options.dumps {
+            self.compiled.dump += &format!("; after {name}\n{}\n", self.function);
+        }
+        if self.options.verifies {
+            verify(self.function, form).map_err(|it| self.blame(name, &it))?;
+        }
+        Ok(outcome)
+    }
+
+    fn name(&self) -> String {
+        self.function.name.clone()
+    }
+
+    fn blame(&self, pass: &str, cause: &str) -> Error {
+        Error::Internal(format!("after `{pass}` in `{}`, {cause}", self.name()))
+    }
+
+    fn refuse(&self, op: Op) -> Error {
+        Unsupported(format!("`{}` with these operands", op.kind)).within(self.name())
+    }
+}
+
+/// Tidies up, and moves out of loops whatever can go.
+fn settle(function: &mut Function) {
+    tidy::join_blocks(function);
+    loops::prepare(function);
+    loops::hoist(function);
+    tidy::run(function);
+}

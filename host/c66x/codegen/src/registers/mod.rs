@@ -1,0 +1,10 @@
+//! From SSA values to the machine's registers.
+
+pub mod allocate;
+pub mod coalesce;
+pub mod crossing;
+pub mod frame;
+mod isolate;
+pub mod liveness;
+pub mod sides;
+mod spill;

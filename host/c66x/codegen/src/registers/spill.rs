@@ -1,0 +1,165 @@
+//! Keeps a group elsewhere, and brings it to a register of its side for each op that mentions it.
+
+use rustc_hash::FxHashMap;
+use sidecore_c66x_isa::Mnemonic::{Ldw, Stw};
+use sidecore_c66x_isa::Side;
+
+use crate::mir::{Access, Function, Group, Op, Value, Word, tuple};
+
+pub enum Home {
+    /// Nowhere: this op makes it again.
+    Recipe(Box<Op>),
+    /// Registers that it could not have had itself.
+    Side(Side),
+    Stack,
+}
+
+/// Where one word is kept.
+enum Shelf {
+    Recipe(Box<Op>),
+    Register(Value),
+    Stack(u32),
+}
+
+/// The groups that spilling adds.
+#[derive(Default)]
+pub struct Made {
+    pub temporaries: Vec<Group>,
+    pub homes: Vec<Group>,
+}
+
+struct Spiller<'a> {
+    function: &'a mut Function,
+    shelves: FxHashMap<Value, Shelf>,
+    made: Made,
+    ops: Vec<Op>,
+}
+
+pub fn reload(to: Value, offset: u32) -> Op {
+    Op::load(
+        Ldw,
+        Word::STACK_POINTER,
+        offset.cast_signed(),
+        Access::spill(offset, 4),
+    )
+    .giving([to])
+}
+
+pub fn save(from: Value, offset: u32) -> Op {
+    Op::store(
+        Stw,
+        Word::STACK_POINTER,
+        offset.cast_signed(),
+        tuple(&[from]),
+        Access::spill(offset, 4),
+    )
+}
+
+pub fn run(function: &mut Function, spills: Vec<(Group, Home)>) -> Made {
+    let (mut shelves, mut made) = (FxHashMap::default(), Made::default());
+    for (group, home) in spills {
+        match home {
+            Home::Recipe(recipe) => shelves.extend([(group.first, Shelf::Recipe(recipe))]),
+            Home::Stack => shelves.extend(
+                group
+                    .words()
+                    .map(|it| (it, Shelf::Stack(function.frame.reserve(4, 4)))),
+            ),
+            Home::Side(side) => {
+                let home = function.new_group(group.width.into(), side);
+                shelves.extend(group.words().zip(home.words().map(Shelf::Register)));
+                made.homes.push(home);
+            }
+        }
+    }
+    let mut spiller = Spiller {
+        function,
+        shelves,
+        made,
+        ops: Vec::new(),
+    };
+    for id in spiller.function.block_ids() {
+        for op in std::mem::take(&mut spiller.function[id].ops) {
+            spiller.add(op);
+        }
+        // One side alone has too few predicate registers for all of a block's cases.
+        for (index, side) in
+            (0..spiller.function[id].cases.len()).zip([Side::B, Side::A].into_iter().cycle())
+        {
+            let tested = spiller.function[id].cases[index].guard.value;
+            if spiller.shelves.contains_key(&tested) {
+                let temporary = spiller.temporary(1, side).first;
+                spiller.fetch(temporary, tested);
+                spiller.function[id].cases[index].guard.value = temporary;
+            }
+        }
+        spiller.function[id].ops = std::mem::take(&mut spiller.ops);
+    }
+    spiller.made
+}
+
+impl Spiller<'_> {
+    fn temporary(&mut self, width: usize, side: Side) -> Group {
+        let temporary = self.function.new_group(width, side);
+        self.made.temporaries.push(temporary);
+        temporary
+    }
+
+    fn fetch(&mut self, to: Value, spilled: Value) {
+        self.ops.push(match &self.shelves[&spilled] {
+            Shelf::Recipe(recipe) => recipe.clone().giving([to]),
+            Shelf::Register(home) => Op::copy(to, *home),
+            Shelf::Stack(offset) => reload(to, *offset),
+        });
+    }
+
+    fn shelve(&mut self, spilled: Value, from: Value) {
+        self.ops.extend(match self.shelves[&spilled] {
+            Shelf::Recipe(_) => None,
+            Shelf::Register(home) => Some(Op::copy(home, from)),
+            Shelf::Stack(offset) => Some(save(from, offset)),
+        });
+    }
+
+    fn add(&mut self, mut op: Op) {
+        let is_spilled = |it: &Value| self.shelves.contains_key(it);
+        let [mut read, written] = [
+            op.reads().filter(is_spilled).collect(),
+            Vec::from_iter(op.writes().filter(is_spilled)),
+        ];
+        match (op.copied().and_then(Word::value), &read[..], &written[..]) {
+            (_, [], []) => return self.ops.push(op),
+            (_, _, [only]) if matches!(self.shelves[only], Shelf::Recipe(_)) => return,
+            (Some(_), &[from], []) => return self.fetch(op.results[0], from),
+            (Some(from), [], &[to]) => return self.shelve(to, from),
+            _ => {}
+        }
+        read.sort();
+        read.dedup();
+        let mut mentioned = [&read[..], &written].concat();
+        mentioned.sort();
+        mentioned.dedup();
+        let mut names = FxHashMap::default();
+        let groups = Vec::from_iter(
+            mentioned.chunk_by(|&a, &b| self.function[a].group == self.function[b].group),
+        );
+        for words in groups {
+            let (group, side) = (self.function[words[0]].group, self.function[words[0]].side);
+            let (first, width) = if words.len() == 1 {
+                (words[0], 1)
+            } else {
+                (group.first, group.width)
+            };
+            let temporary = self.temporary(width.into(), side).first;
+            names.extend(
+                words
+                    .iter()
+                    .map(|&it| (it, temporary.word(it.index() - first.index()))),
+            );
+        }
+        read.iter().for_each(|it| self.fetch(names[it], *it));
+        op.rename(|it| names.get(&it).copied().unwrap_or(it));
+        self.ops.push(op);
+        written.iter().for_each(|it| self.shelve(*it, names[it]));
+    }
+}

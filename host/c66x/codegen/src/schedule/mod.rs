@@ -1,0 +1,8 @@
+//! Puts ops in cycles and on units.
+
+mod dependences;
+pub mod layout;
+mod list;
+pub mod order;
+pub mod region;
+mod table;

@@ -1,0 +1,137 @@
+//! The names that code and data refer to, and constants that are addresses.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+use sidecore_llvm::{Layout, Linkage, Module, Opcode, TypeKind, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SymbolId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub symbol: SymbolId,
+    pub offset: i32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "@{}{:+}", self.symbol.0, self.offset)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Binding {
+    Local,
+    Global,
+    Weak,
+}
+
+pub struct Symbol {
+    pub name: String,
+    pub binding: Binding,
+}
+
+/// A constant that the linker can work out.
+#[derive(Clone, Copy)]
+pub enum Link {
+    Number(i64),
+    Address(Location),
+}
+
+#[derive(Default)]
+pub struct Symbols {
+    pub all: Vec<Symbol>,
+    by_value: FxHashMap<Value, SymbolId>,
+}
+
+impl Symbols {
+    pub fn of(module: &Module) -> Self {
+        use Linkage::*;
+        let mut symbols = Self::default();
+        for value in module.symbols().chain(module.aliases()) {
+            let binding = match value.linkage() {
+                LLVMInternalLinkage | LLVMPrivateLinkage => Binding::Local,
+                LLVMExternalLinkage | LLVMAvailableExternallyLinkage => Binding::Global,
+                _ => Binding::Weak,
+            };
+            // LLVM marks a name that was given in assembly.
+            let name = value.name().trim_start_matches('\u{1}').to_owned();
+            symbols.by_value.insert(value, SymbolId(symbols.all.len()));
+            symbols.all.push(Symbol { name, binding });
+        }
+        symbols
+    }
+
+    pub fn id(&self, value: Value) -> SymbolId {
+        self.by_value[&value]
+    }
+
+    /// A function that the generator calls of its own accord.
+    pub fn named(&mut self, name: &str) -> Location {
+        let known = self.all.iter().position(|it| it.name == name);
+        let symbol = SymbolId(known.unwrap_or(self.all.len()));
+        if known.is_none() {
+            let (name, binding) = (name.to_owned(), Binding::Global);
+            self.all.push(Symbol { name, binding });
+        }
+        Location { symbol, offset: 0 }
+    }
+
+    /// `None` for what only instructions can compute.
+    pub fn link(&self, constant: Value, layout: Layout) -> Option<Link> {
+        use Opcode::*;
+        if constant.is_symbol() {
+            let symbol = self.id(constant);
+            return Some(Link::Address(Location { symbol, offset: 0 }));
+        }
+        if !constant.is_expression() {
+            let is_null = constant.is_constant() && (constant.is_undefined() || constant.is_zero());
+            return constant
+                .integer()
+                .or(is_null.then_some(0))
+                .map(Link::Number);
+        }
+        let offset = match constant.expression_opcode() {
+            _ if layout.size(constant.ty()) != 4 || constant.ty().lanes().is_some() => return None,
+            LLVMBitCast | LLVMAddrSpaceCast | LLVMPtrToInt | LLVMIntToPtr | LLVMTrunc => 0,
+            LLVMAdd => constant.operand(1).integer()?,
+            LLVMSub => constant.operand(1).integer()?.wrapping_neg(),
+            LLVMGetElementPtr => {
+                let steps = element_steps(constant, layout).into_iter();
+                let mut steps =
+                    steps.map(|(index, size)| Some(index.integer()?.wrapping_mul(size)));
+                steps.try_fold(0i64, |sum, step| Some(sum.wrapping_add(step?)))?
+            }
+            _ => return None,
+        };
+        Some(match self.link(constant.operand(0), layout)? {
+            Link::Number(number) => Link::Number(number.wrapping_add(offset)),
+            Link::Address(mut location) => {
+                location.offset = location.offset.wrapping_add(offset as i32);
+                Link::Address(location)
+            }
+        })
+    }
+}
+
+/// The counts and sizes whose products a `getelementptr` adds to its base.
+pub fn element_steps(address: Value, layout: Layout) -> Vec<(Value, i64)> {
+    let mut outer = None::<sidecore_llvm::Type>;
+    let step = |index: Value| {
+        let (inner, count, size) = match outer {
+            Some(ty) if ty.kind() == TypeKind::LLVMStructTypeKind => {
+                let number = index.members().next().unwrap_or(index).integer();
+                let field = number.expect("a field's number is constant") as u32;
+                (ty.field(field), Value::word(1), layout.offset(ty, field))
+            }
+            _ => {
+                let element = outer.map_or(address.indexed_type(), |it| it.element());
+                (element, index, layout.size(element))
+            }
+        };
+        outer = Some(inner);
+        (count, size.cast_signed())
+    };
+    address.operands().skip(1).map(step).collect()
+}

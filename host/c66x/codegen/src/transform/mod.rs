@@ -1,0 +1,11 @@
+//! The passes that work on SSA form.
+
+pub mod addresses;
+pub mod counting;
+mod induction;
+pub mod loops;
+pub mod lower;
+mod peephole;
+pub mod predicate;
+pub mod streams;
+pub mod tidy;
