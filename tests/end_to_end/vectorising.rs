@@ -139,3 +139,80 @@ fn strides_and_bundles(cl: &Session) -> Verdict {
         ],
     )
 }
+
+#[apply(on_each_device)]
+fn arithmetic_in_fewer_bits(cl: &Session) -> Verdict {
+    let bodies = [
+        "r = min(abs(a + 2 * b - 3 * c) + abs(c - a), 255u);",
+        "r = (77 * a + 150 * b + 29 * c + 128) >> 8;",
+        "r = (a * b + c * 2) >> 1;",
+        "r = clamp(((s - a) * 100 >> 3) + s * s, -700, 3000);",
+        "r = a * 200 > b * 255 ? (a << 8 | b) ^ c : s;",
+        "r = ((a << 8) > s) + max(a << 8, s) + ((s * 64) & 0x7ff0);",
+    ];
+    let bytes = "global const uchar *p = (global const uchar *)in + i;
+        int a = p[0], b = p[1], c = p[300], s = (char)p[2];";
+    check(cl, &bodies.map(|it| format!("{bytes} {it}")).each_ref().map(String::as_str))
+}
+
+#[apply(on_each_device)]
+fn divisions_and_conversions(cl: &Session) -> Verdict {
+    check(cl, &[
+        "r = in[i] / (in[i + 1] >> (x & 31) | 1) + in[i] % n + (int)in[i] / -n + (int)in[i] % (x + 1);",
+        "float f = (int)in[i] >> (x & 31);
+        r = convert_uchar_sat(f) + convert_short_sat(f) + convert_int_sat(3 * f) + convert_uint_sat(3 * f);
+        own[1] = convert_int_sat(x & 1 ? NAN : f);",
+        "int row = i / (n * 9), column = i % (n * 9); r = in[row * 64 + column];",
+    ])
+}
+
+#[apply(on_each_device)]
+fn private_arrays(cl: &Session) -> Verdict {
+    check(
+        cl,
+        &[
+            "uint t[8] = {0}; for (int k = 0; k < 3 * n; k++) t[in[i + k] & 7] += k; r = t[n] + t[x & 7];",
+            "if (x >= w) return;
+        ushort t[6] = {9, 8, 7, 6, 5, 4};
+        for (int k = 0; k < n; k++) t[k] += in[i + k];
+        for (int a = 1; a <= n; a++)
+            for (int b = a; b > 0 && t[b] < t[b - 1]; b--) {
+                ushort larger = t[b - 1];
+                t[b - 1] = t[b];
+                t[b] = larger;
+            }
+        r = t[n / 2];",
+            "uint2 t[2][5]; for (int k = 0; k < 2 * n; k++) t[k & 1][k / 2] = vload2(i + k, in); r = t[x & 1][i % n].y;",
+        ],
+    )
+}
+
+#[apply(on_each_device)]
+fn loops_along_an_items_own_record(cl: &Session) -> Verdict {
+    check(
+        cl,
+        &[
+            "for (int k = 0; k < 2 * n + 1; k++) r = r * 3 + in[i * 2 * n + k];",
+            "for (int k = n; k >= 0; k--) r = r * 3 + in[(in[i] & 1023) + k];",
+            "for (int k = 0; k < n - 1; k++) out[i * (n - 1) + k] += in[k];",
+        ],
+    )
+}
+
+/// The sum may stay in a register only if it is not among the terms.
+#[apply(on_each_device)]
+fn buffers_that_overlap_or_not(cl: &Session) -> Verdict {
+    let mut kernel = cl.kernel(
+        "kernel void k(global uint *sums, global const uint *terms, int n) {
+            int i = get_global_id(0);
+            for (int k = 0; k < n; k++) sums[i * n + n - 1] += terms[i * n + k];
+        }",
+    )?;
+    let [sums, terms] = [(); 2].map(|()| cl.context.buffer_from(&[1u32; 4 * 64]));
+    let (sums, terms) = (sums?, terms?);
+    cl.run(&mut kernel, 64, &[&sums, &terms, &4])?;
+    same(&cl.read::<u32>(&sums)?, [1, 1, 1, 5].repeat(64));
+    cl.run(&mut kernel, 64, &[&terms, &terms.part(0, 0, 4 * 4 * 64)?, &4])?;
+    same(&cl.read::<u32>(&terms)?, [1, 1, 1, 8].repeat(64));
+    Ok(())
+}

@@ -7,6 +7,7 @@
 //! `arguments` is aligned to [`ARGUMENT_ALIGNMENT`] and laid out as the kernel's descriptor says.
 //! A value is stored as it is, a buffer as its 32-bit address, and a `local` pointer as a 32-bit
 //! offset from [`Groups::local_memory`], where the kernel's own `local` variables come first.
+//! If the descriptor asks for it, a last word tells whether the buffers are apart.
 //!
 //! Code reaches the firmware only through undefined symbols, which the loader binds by name from
 //! the firmware's [export table](crate::mailbox::Export): the services named here, and the helpers

@@ -117,8 +117,11 @@ impl Duplicate {
         let inputs = [&original.parameters(), foreign].concat();
         let function = declare(module, "copy", &inputs);
         for place in (0..inputs.len() as u32).map(Place::Parameter) {
-            if let Some(restrict) = original.attribute(place, "noalias") {
-                function.add_attribute(place, restrict);
+            for kept in ["align", "noalias"]
+                .iter()
+                .filter_map(|it| original.attribute(place, it))
+            {
+                function.add_attribute(place, kept);
             }
         }
         let mut values: HashMap<_, _> = inputs.into_iter().zip(function.parameters()).collect();
@@ -151,4 +154,20 @@ impl Duplicate {
         }
         Self { function, values }
     }
+}
+
+/// The type that a load or a store moves.
+pub fn accessed_type(access: Value) -> Type {
+    match access.opcode() {
+        Opcode::LLVMStore => access.operand(0).ty(),
+        _ => access.ty(),
+    }
+}
+
+/// The pointer from which an address is counted.
+pub fn root(mut address: Value) -> Value {
+    while address.is(Opcode::LLVMGetElementPtr) {
+        address = address.operand(0);
+    }
+    address
 }

@@ -58,6 +58,14 @@ pub fn item_hints(accesses: Metadata) -> [Metadata; 2] {
     ]
 }
 
+/// Asks for so many turns at once, and a loop for the rest.
+pub fn unroll_hints(turns: u32) -> Metadata {
+    Metadata::cyclic(&[hint(
+        "llvm.loop.unroll.count",
+        &[Metadata::of(Value::word(turns))],
+    )])
+}
+
 fn hint(name: &str, values: &[Metadata]) -> Metadata {
     Metadata::node(&[&[Metadata::text(name)], values].concat())
 }

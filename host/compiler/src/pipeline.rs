@@ -7,7 +7,9 @@ use sidecore_llvm::Module;
 
 use crate::backend::Backend;
 use crate::error::Result;
-use crate::passes::{arguments, checks, division, events, inlining, isolate, normalise, printf};
+use crate::passes::{
+    arguments, checks, division, events, inlining, isolate, normalise, overlap, printf,
+};
 use crate::{builtins, portable, signature, vectorise, workgroup};
 
 pub const LLVM_OPTIONS: &[&CStr] = &[
@@ -75,7 +77,15 @@ pub fn compile(
     backend.run(module, passes.items)?;
     checks::bounded_stack(module)?;
 
-    let regions = workgroup::form(module, &mut kernels)?;
+    let mut regions = Vec::new();
+    for kernel in &mut kernels {
+        let apart = optimise.then(|| overlap::version_for_apart(module, &backend, kernel));
+        regions.extend(workgroup::form(
+            module,
+            kernel,
+            apart.transpose()?.flatten(),
+        )?);
+    }
     vectorise::run(module, &backend, &regions, optimise)?;
     printf::lower(module, &mut kernels);
     checks::verify(module)?;

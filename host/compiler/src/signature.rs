@@ -57,6 +57,7 @@ impl Signature<'_> {
             required_local_size: self.sizes("reqd_work_group_size"),
             uniform_groups: uniform.is_none_or(|it| it.as_text() != "false"),
             sees_groups: true,
+            asks_if_apart: false,
             prints: false,
             local_size: Size(0),
             context_size: Size(0),

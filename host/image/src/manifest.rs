@@ -48,6 +48,9 @@ pub struct Kernel {
     pub uniform_groups: bool,
     /// False if nothing that the kernel does depends on how its items are grouped.
     pub sees_groups: bool,
+    /// Whether it has faster code for buffers that do not overlap: see [`Self::apart_flag`].
+    #[serde(default)]
+    pub asks_if_apart: bool,
     /// Whether it may call `printf`.
     pub prints: bool,
     /// Its own `local` variables.
@@ -128,6 +131,16 @@ impl Kernel {
     pub fn arguments_size(&self) -> Size {
         let ends = self.arguments.iter().map(|it| it.offset + it.size);
         ends.max().unwrap_or_default()
+    }
+
+    /// Where a word follows the arguments, which is 1 if no two buffers overlap and otherwise 0.
+    pub fn apart_flag(&self) -> Option<Size> {
+        (self.asks_if_apart && self.has_room_for_flag())
+            .then(|| self.arguments_size().round_up(Size(4)))
+    }
+
+    pub fn has_room_for_flag(&self) -> bool {
+        self.arguments_size() + Size(4) <= MAX_ARGUMENTS
     }
 
     fn check(&self) -> Result<(), Error> {

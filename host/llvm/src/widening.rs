@@ -8,6 +8,7 @@ use crate::{Builder, Opcode, Type, Value};
 impl Type {
     bind! {
         pub fn times(self, lanes: u32) -> Self = LLVMVectorType(self, lanes);
+        pub fn array(self, length: u64) -> Self = LLVMArrayType2(self, length);
     }
 }
 
@@ -44,6 +45,7 @@ impl Value {
 impl Builder {
     bind! {
         pub fn sub(&self, left: Value, right: Value) -> Value = LLVMBuildSub(self, left, right, c"");
+        pub fn unreachable(&self) -> Value = LLVMBuildUnreachable(self);
         pub fn not(&self, value: Value) -> Value = LLVMBuildNot(self, value, c"");
         pub fn negate(&self, float: Value) -> Value = LLVMBuildFNeg(self, float, c"");
         /// `picks` are constant [`Value::words`], which count through both vectors.

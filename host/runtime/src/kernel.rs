@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
+use crate::context::Site;
 use sidecore_abi::kernel::CONTEXT_ITEMS;
-use sidecore_abi::{Address, LINE, Size};
+use sidecore_abi::{Address, LINE, Size, Span};
 use sidecore_image::{self as image, AddressSpace, Argument};
 use smallvec::SmallVec;
 use zerocopy::{Immutable, IntoBytes};
@@ -229,6 +230,10 @@ impl Kernel {
                 writes,
             });
         }
+        if let Some(offset) = kernel.apart_flag() {
+            payload.resize(offset.bytes() + size_of::<u32>(), 0);
+            put(&mut payload, offset, &u32::from(are_apart(&uses, site)));
+        }
         let local_memory = self.lay_out_locals(kernel, |argument, offset| {
             put(&mut payload, argument.offset, &Size(offset as u32));
         });
@@ -253,6 +258,16 @@ impl Kernel {
             uses,
         }))
     }
+}
+
+fn are_apart(uses: &[Use], site: Site) -> bool {
+    let spans = || uses.iter().map(|it| it.buffer.span(site, it.part.clone()));
+    let is_clear = |(index, one): (usize, Span)| {
+        spans()
+            .take(index)
+            .all(|other| one.end() <= other.start || other.end() <= one.start)
+    };
+    spans().enumerate().all(is_clear)
 }
 
 #[inline]

@@ -13,6 +13,8 @@ const GROUPS_PER_CORE: u64 = 8;
 /// Groups are made smaller than this only to give every core one: it fills the widest vector loop.
 const EFFICIENT_GROUP: u64 = 64;
 const LARGEST_CHOSEN_GROUP: u64 = 1024;
+/// The compiler runs up to this many rows together, so that they share their loads.
+const JAMMED_ROWS: u32 = 4;
 
 /// The work-items of a launch, in one to three dimensions.
 #[derive(Clone, Copy, Debug)]
@@ -123,8 +125,17 @@ fn check_group(local: [u32; 3], global: [u32; 3], kernel: &Kernel, limit: u32) -
 fn choose_group(global: [u32; 3], kernel: &Kernel, limit: u32, cores: u32) -> [u32; 3] {
     let per_core = count(global) / u64::from(cores);
     let wanted = (per_core / GROUPS_PER_CORE).max(per_core.min(EFFICIENT_GROUP));
-    let mut room = wanted.min(LARGEST_CHOSEN_GROUP).clamp(1, limit.into()) as u32;
+    let largest = if kernel.sees_groups {
+        LARGEST_CHOSEN_GROUP
+    } else {
+        MAX_GROUP_SIZE.into()
+    };
+    let mut room = wanted.min(largest).clamp(1, limit.into()) as u32;
+    let has_rows = global[1] >= JAMMED_ROWS && u64::from(room / JAMMED_ROWS) >= EFFICIENT_GROUP;
+    let mut kept = if has_rows { JAMMED_ROWS } else { 1 };
     global.map(|extent| {
+        let for_later = std::mem::replace(&mut kept, 1);
+        room /= for_later;
         let size = if extent <= room {
             extent
         } else if kernel.sees_groups {
@@ -136,7 +147,7 @@ fn choose_group(global: [u32; 3], kernel: &Kernel, limit: u32, cores: u32) -> [u
             // Such a kernel cannot tell that its last group is smaller.
             1 << room.ilog2()
         };
-        room /= size;
+        room = room * for_later / size;
         size
     })
 }
@@ -156,6 +167,7 @@ mod tests {
             required_local_size: None,
             uniform_groups: true,
             sees_groups,
+            asks_if_apart: false,
             prints: false,
             local_size: Size(0),
             context_size: Size(0),

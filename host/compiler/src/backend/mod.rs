@@ -6,6 +6,7 @@ mod layout;
 mod masks;
 mod shape;
 mod stack;
+mod x86;
 
 use sidecore_abi::Size;
 use sidecore_c66x_codegen::Options;
@@ -83,6 +84,9 @@ impl Backend {
         let Some(machine) = &self.machine else {
             return self.emit_c66x(module, kernels, listings);
         };
+        if self.target != Target::CortexM {
+            x86::keep_in_vectors(module);
+        }
         if self.target == Target::X86V3 && masks::bypass(module) {
             self.run(module, "always-inline, function(early-cse, sink)")?;
         }

@@ -17,6 +17,15 @@ pub struct Shape {
     pub narrowest_gathered: u32,
     /// The most instructions that are better run under an empty mask than branched around.
     pub branch_cost: u32,
+    /// Whether a branch before each gather is cheap enough to look for lanes in a row.
+    pub tests_for_density: bool,
+    /// Whether 16-bit lanes can be multiplied without widening them.
+    pub multiplies_halves: bool,
+    /// Whether an inner loop is faster if its loads may move above its stores.
+    pub overlaps_turns: bool,
+    /// The most that an item's private arrays may take, and the most lanes that get a copy.
+    pub private_bytes: u64,
+    pub private_lanes: u32,
     choose: fn(&Self, &Profile) -> Tiling,
 }
 
@@ -26,17 +35,24 @@ const SSE: Shape = Shape {
     narrowest_masked: NEVER,
     narrowest_gathered: NEVER,
     branch_cost: 12,
+    tests_for_density: true,
+    multiplies_halves: true,
+    overlaps_turns: false,
+    private_bytes: 1024,
+    private_lanes: 4,
     choose: out_of_order,
 };
 
 const AVX2: Shape = Shape {
     lanes: 8,
+    private_lanes: 8,
     narrowest_masked: 4,
     ..SSE
 };
 
 const AVX512: Shape = Shape {
     lanes: 16,
+    private_lanes: 16,
     registers: 32,
     narrowest_masked: 1,
     narrowest_gathered: 4,
@@ -49,6 +65,11 @@ const C66X: Shape = Shape {
     narrowest_masked: NEVER,
     narrowest_gathered: NEVER,
     branch_cost: 24,
+    tests_for_density: false,
+    multiplies_halves: false,
+    overlaps_turns: true,
+    private_bytes: 256,
+    private_lanes: 4,
     choose: software_pipelined,
 };
 
@@ -69,6 +90,13 @@ impl Shape {
             return Tiling::default();
         }
         let mut tiling = (self.choose)(self, profile);
+        if profile.has_arrays {
+            tiling
+                .full
+                .iter_mut()
+                .for_each(|it| it.lanes = it.lanes.min(self.private_lanes));
+            tiling.full.dedup();
+        }
         tiling
             .full
             .retain(|tile| profile.width.is_none_or(|width| tile.lanes <= width));
@@ -87,7 +115,9 @@ fn out_of_order(shape: &Shape, profile: &Profile) -> Tiling {
     const LANE_COST: u64 = 5;
     /// A larger region is compiled in one shape only.
     const LARGE: u32 = 150;
-    let by_lanes = profile.scattered + profile.replicated;
+    /// The turns of a loop whose loads are made as one, and then transposed.
+    const UNROLL: u32 = 4;
+    let by_lanes = profile.scattered - profile.walking / 2 + profile.replicated;
     if by_lanes * LANE_COST * if profile.has_divergent_loop { 2 } else { 1 } > profile.work {
         return Tiling::default();
     }
@@ -101,7 +131,7 @@ fn out_of_order(shape: &Shape, profile: &Profile) -> Tiling {
     let room = fitting(shape.registers * 3 / 4 / words.max(1), 16);
     let mut full = if profile.size > LARGE && masks {
         Vec::new()
-    } else if profile.size > LARGE || by_lanes > 0 {
+    } else if profile.size > LARGE || profile.scattered + profile.replicated > 0 {
         vec![row(1)]
     } else if profile.rows_share && room >= 4 {
         let vectors = if profile.in_groups { 1 } else { room / 4 };
@@ -123,7 +153,12 @@ fn out_of_order(shape: &Shape, profile: &Profile) -> Tiling {
     if !masks && full.last() != Some(&row(1)) {
         full.push(row(1));
     }
-    Tiling { full, masked }
+    let unroll = (profile.walking > 0 && !full.is_empty()).then_some(UNROLL);
+    Tiling {
+        full,
+        masked,
+        unroll,
+    }
 }
 
 /// The C66x's code generator overlaps the turns of the innermost loop, and gives each lane
@@ -151,5 +186,6 @@ fn software_pipelined(shape: &Shape, profile: &Profile) -> Tiling {
     Tiling {
         full: full.into_iter().filter(is_worthwhile).collect(),
         masked: None,
+        unroll: (profile.walking > 0).then_some(2),
     }
 }

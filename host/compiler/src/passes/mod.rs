@@ -8,4 +8,5 @@ pub mod events;
 pub mod inlining;
 pub mod isolate;
 pub mod normalise;
+pub mod overlap;
 pub mod printf;

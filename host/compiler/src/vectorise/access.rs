@@ -7,7 +7,7 @@ use sidecore_llvm::{Opcode, Place, Type, Value};
 
 use super::analysis::{Analysis, fits_a_lane};
 use super::linear::Sum;
-use crate::code::{Effect, effect};
+use crate::code::{Effect, accessed_type, effect, root};
 use crate::primitives::space;
 
 /// The most elements in a bundle, and the longest stride in elements that counts as dense.
@@ -151,13 +151,6 @@ pub fn address(access: Value) -> Value {
     access.plain_access().expect("the access is plain")
 }
 
-fn accessed_type(access: Value) -> Type {
-    match access.opcode() {
-        Opcode::LLVMStore => access.operand(0).ty(),
-        _ => access.ty(),
-    }
-}
-
 /// Whether the order of two accesses may matter, whatever their offsets.
 fn conflict(a: Value, b: Value) -> bool {
     let are_apart = |(a, b): (Value, Value)| {
@@ -172,13 +165,6 @@ fn conflict(a: Value, b: Value) -> bool {
             .plain_access()
             .zip(b.plain_access())
             .is_some_and(are_apart)
-}
-
-fn root(mut address: Value) -> Value {
-    while address.is(Opcode::LLVMGetElementPtr) {
-        address = address.operand(0);
-    }
-    address
 }
 
 fn is_restrict(parameter: Value) -> bool {

@@ -4,11 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use sidecore_llvm::{Block, Layout, Opcode, Type, TypeKind, Value};
 
-use super::access::Accesses;
+use super::access::{Accesses, Bundle, address};
 use super::linear::{Sum, is_word};
 use super::structure::{Kind, NodeId, Structure};
 use super::{X, Y};
+use crate::backend::Shape;
 use crate::code::{Effect, effect};
+
+/// The most instructions that an address is traced through.
+const LONGEST_POSITION: usize = 24;
 
 /// How a value changes from one lane to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +56,7 @@ pub struct Traffic {
 pub struct Analysis {
     pub function: Value,
     pub layout: Layout,
+    pub shape: &'static Shape,
     pub structure: Structure,
     pub traffic: Vec<Traffic>,
     pub accesses: Accesses,
@@ -62,11 +67,12 @@ pub struct Analysis {
 
 impl Analysis {
     /// `None` if the function's items cannot run side by side.
-    pub fn of(function: Value, layout: Layout) -> Option<Self> {
+    pub fn of(function: Value, layout: Layout, shape: &'static Shape) -> Option<Self> {
         let structure = Structure::of(function)?;
         let mut this = Self {
             function,
             layout,
+            shape,
             traffic: vec![Traffic::default(); structure.nodes.len()],
             structure,
             accesses: Accesses::default(),
@@ -99,6 +105,75 @@ impl Analysis {
     pub fn has_divergent_loop(&self) -> bool {
         let mut nodes = self.structure.nodes.iter().zip(&self.traffic);
         nodes.any(|(node, traffic)| node.kind == Kind::Loop && traffic.diverges)
+    }
+
+    /// Whether an access has lanes far apart, each of which moves on to the next element in every
+    /// turn of an innermost loop that all lanes leave together.
+    pub fn walks(&self, access: Value) -> bool {
+        let structure = &self.structure;
+        let around = structure[structure.home(access.block())].within;
+        let (Some(around), Some(bundle)) = (around, self.accesses.bundle(access)) else {
+            return false;
+        };
+        let step = |term: Value| {
+            let home = term.is_instruction().then(|| structure.home(term.block()));
+            if home.is_none_or(|it| it < around) {
+                return Some(0);
+            }
+            let is_counter = term.is(Opcode::LLVMPHI) && home == Some(around + 1);
+            let mut edges = is_counter.then(|| term.incoming())?;
+            let next = edges.find(|it| structure.home(it.1) > around)?.0;
+            let next = Sum::expanded(next, self.layout);
+            (next.terms == HashMap::from([(term, 1)])).then_some(next.constant)
+        };
+        let step = Sum::expanded(address(access), self.layout).stride(step);
+        let width = bundle.element_size * bundle.members.len() as u32;
+        let is_innermost = || {
+            structure
+                .nodes
+                .iter()
+                .all(|it| it.kind != Kind::Loop || it.within != Some(around))
+        };
+        bundle.dense_stride.is_none()
+            && step.is_some_and(|it| it.unsigned_abs() == width)
+            && !self.traffic[around].diverges
+            && is_innermost()
+    }
+
+    /// Whether lanes are likely to be next to each other in some tiles: the address follows from
+    /// the position alone, as with `i % width`, and not by a fixed stride.
+    pub fn may_be_dense(&self, bundle: &Bundle) -> bool {
+        let (mut seen, mut pending) = (HashSet::new(), vec![address(bundle.leader)]);
+        while let Some(value) = pending.pop() {
+            if self.variance(value) == Variance::Varying && seen.insert(value) {
+                if effect(value) != Effect::None || seen.len() > LONGEST_POSITION {
+                    return false;
+                }
+                pending.extend(value.operands());
+            }
+        }
+        !seen.is_empty()
+    }
+
+    /// The branch that ends each turn of a loop with such an access.
+    pub fn walking_loops(&self) -> Vec<Value> {
+        let structure = &self.structure;
+        let loop_of = |it: Value| structure[structure.home(it.block())].within;
+        let loops: HashSet<_> = self
+            .instructions()
+            .filter(|it| self.walks(*it))
+            .map(loop_of)
+            .collect();
+        let repeats = |id: NodeId| {
+            structure[id]
+                .successors
+                .iter()
+                .any(|it| structure[*it].kind == Kind::Repeat)
+        };
+        let latches = structure
+            .blocks()
+            .filter(|it| repeats(it.0) && loops.contains(&structure[it.0].within));
+        latches.map(|it| it.1.terminator()).collect()
     }
 
     /// One pass over the function. Tells whether it learnt anything.
@@ -135,6 +210,11 @@ impl Analysis {
                 .map(|it| self.variance(it))
                 .reduce(Variance::or)
                 .unwrap_or(Uniform);
+        }
+        if instruction.is(Opcode::LLVMAlloca) {
+            return Linear(Some(
+                self.layout.size(instruction.allocated_type().element()) as i32,
+            ));
         }
         let operands = Vec::from_iter(instruction.operands().map(|it| self.variance(it)));
         if operands.contains(&Varying) || effect(instruction) == Effect::Ordered {
@@ -198,7 +278,6 @@ impl Analysis {
 
     fn is_legal(&self, instruction: Value) -> bool {
         match instruction.opcode() {
-            Opcode::LLVMAlloca => false,
             Opcode::LLVMPHI => self.is_uniform(instruction) || fits_a_lane(instruction.ty()),
             // An item that waits in a loop for another to act would wait for ever.
             Opcode::LLVMAtomicRMW => !instruction.is_used() || !self.has_divergent_loop(),

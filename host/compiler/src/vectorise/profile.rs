@@ -26,6 +26,8 @@ pub struct Profile {
     pub work: u64,
     /// Accesses for which each lane has an address of its own.
     pub scattered: u64,
+    /// Those of them whose lanes each move on to the next element in every turn of a loop.
+    pub walking: u64,
     /// Other instructions that are made lane by lane.
     pub replicated: u64,
     /// The most words of one item that a loop changes from turn to turn.
@@ -33,6 +35,7 @@ pub struct Profile {
     /// The most words of one item that a loop only reads.
     pub held: u32,
     pub has_loop: bool,
+    pub has_arrays: bool,
     /// Whether items may leave a loop at different times.
     pub has_divergent_loop: bool,
     /// The bytes of the smallest element in memory that a vector is made of.
@@ -80,7 +83,8 @@ impl Profile {
             .structure
             .blocks()
             .filter_map(|it| it.1.terminator().decider());
-        this.rows_share &= analysis.function.parameter(super::Y).is_used()
+        this.rows_share &= !this.has_arrays
+            && analysis.function.parameter(super::Y).is_used()
             && !deciders.any(|it| analysis.differs_by_row(it));
         this.count_registers(analysis);
         this
@@ -90,6 +94,7 @@ impl Profile {
         let times = TURNS.pow(depth.min(DEEPEST));
         let is_slow = matches!(instruction.opcode(), Opcode::LLVMFDiv)
             || instruction.calls_intrinsic("llvm.sqrt");
+        self.has_arrays |= instruction.is(Opcode::LLVMAlloca);
         self.work += times * if is_slow { 8 } else { 1 };
         if analysis.variance(instruction) != Variance::Varying || instruction.decider().is_some() {
             return;
@@ -100,6 +105,7 @@ impl Profile {
             Some(bundle) => {
                 self.narrowest = self.narrowest.min(bundle.element_size);
                 self.scattered += times * u64::from(bundle.dense_stride.is_none());
+                self.walking += times * u64::from(analysis.walks(instruction));
                 self.rows_share |= depth > 0 && !analysis.differs_by_row(instruction);
             }
             None if instruction.is(Opcode::LLVMPHI) || is_elementwise(instruction) => {}

@@ -46,10 +46,7 @@ impl Stretch {
             false => (predicate, first, bound),
         };
         let (zero, one) = (Value::word(0), Value::word(1));
-        let least = match predicate {
-            LLVMIntSLT | LLVMIntSLE | LLVMIntSGT | LLVMIntSGE => Value::word(1 << 31),
-            _ => zero,
-        };
+        let least = Value::word(u32::from(unsigned(predicate) != predicate) << 31);
         // The values that pass, or else those that fail, are `count` in a row from `lowest`.
         let (lowest, count, pass) = match predicate {
             LLVMIntEQ | LLVMIntNE => (bound, one, predicate == LLVMIntEQ),
@@ -112,5 +109,17 @@ pub fn mirrored(predicate: Predicate) -> Predicate {
         LLVMIntSGE => LLVMIntSLE,
         LLVMIntSLT => LLVMIntSGT,
         LLVMIntSLE => LLVMIntSGE,
+    }
+}
+
+/// The same comparison of unsigned numbers.
+pub fn unsigned(predicate: Predicate) -> Predicate {
+    use Predicate::*;
+    match predicate {
+        LLVMIntSGT => LLVMIntUGT,
+        LLVMIntSGE => LLVMIntUGE,
+        LLVMIntSLT => LLVMIntULT,
+        LLVMIntSLE => LLVMIntULE,
+        _ => predicate,
     }
 }

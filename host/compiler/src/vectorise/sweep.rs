@@ -6,9 +6,9 @@ use super::analysis::Analysis;
 use super::guards::{Guards, Stretches};
 use super::stretch::Stretch;
 use super::widen::Widener;
-use super::{Region, Tile, X, Y};
-use crate::backend::Backend;
-use crate::code::apply;
+use super::{Region, Tile, X, Y, Z};
+
+use crate::code::{Effect, apply, effect};
 use crate::loops::{Loop, item_hints};
 
 /// How the items run that no full tile covers.
@@ -19,35 +19,47 @@ pub enum Rest<'a> {
 
 pub struct Sweep<'a> {
     module: &'a Module,
-    backend: &'a Backend,
     region: &'a Region,
     guards: &'a Guards,
     /// Each with the code that assumes the guards.
     pub full: Vec<(Tile, &'a Analysis)>,
     pub rest: Rest<'a>,
     builder: Builder,
+    width: Value,
+    height: Value,
+    planes: Loop,
 }
 
 impl<'a> Sweep<'a> {
-    pub fn one_by_one(
-        module: &'a Module,
-        backend: &'a Backend,
-        region: &'a Region,
-        guards: &'a Guards,
-    ) -> Self {
+    pub fn one_by_one(module: &'a Module, region: &'a Region, guards: &'a Guards) -> Self {
+        let builder = Builder::at_end(region.sweep.append_block());
+        // Items that cannot tell each other apart would all do the same, or else race.
+        let is_counted = region
+            .item
+            .instructions()
+            .any(|it| effect(it) == Effect::Ordered);
+        let [width, height, depth] =
+            [X, Y, Z].map(
+                |it| match is_counted || region.item.parameter(it).is_used() {
+                    true => region.sweep.parameter(it),
+                    false => Value::word(1),
+                },
+            );
         Self {
             module,
-            backend,
             region,
             guards,
             full: Vec::new(),
             rest: Rest::OneByOne,
-            builder: Builder::at_end(region.sweep.append_block()),
+            planes: Loop::open(&builder, depth),
+            builder,
+            width,
+            height,
         }
     }
 
     pub fn define(self) {
-        let (builder, height) = (&self.builder, self.region.sweep.parameter(Y));
+        let (builder, height) = (&self.builder, self.height);
         match self.full.first().filter(|it| it.0.rows > 1) {
             None => {
                 let rows = Loop::open(builder, height);
@@ -65,7 +77,8 @@ impl<'a> Sweep<'a> {
                 bands.close(builder, &[]);
             }
         }
-        builder.ret();
+        self.planes.close(&self.builder, &[]);
+        self.builder.ret();
     }
 
     /// Runs tiles of several rows, if there are that many and all have the same interior. Gives
@@ -156,22 +169,21 @@ impl<'a> Sweep<'a> {
     }
 
     fn widener<'b>(&'b self, code: &'b Analysis, tile: Tile, tiles: &Loop) -> Widener<'b> {
-        let shape = self.backend.shape().expect("the target has vectors");
         let outside = Builder::before(tiles.before.terminator());
-        Widener::new(self.module, shape, code, tile, &self.builder, outside)
+        Widener::new(self.module, code, tile, &self.builder, outside)
     }
 
     fn stretches(&self, y: Value) -> Stretches {
         let parameters = self.region.item.parameters().into_iter();
         let inputs = parameters.zip(self.inputs(Value::word(0), y)).collect();
-        let width = self.region.sweep.parameter(X);
+
         self.guards
-            .stretches(self.module, &self.builder, inputs, width)
+            .stretches(self.module, &self.builder, inputs, self.width)
     }
 
     fn inputs(&self, x: Value, y: Value) -> Vec<Value> {
         let mut inputs = self.region.sweep.parameters();
-        (inputs[X as usize], inputs[Y as usize]) = (x, y);
+        inputs[..=Z as usize].copy_from_slice(&[x, y, self.planes.index]);
         inputs
     }
 

@@ -1,19 +1,21 @@
 //! Builds an entry point: the loop over groups, and in it each region's sweep over the items.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use sidecore_abi::Size;
 use sidecore_image::{AddressSpace, Kernel};
 use sidecore_llvm::*;
 
+use super::ARGUMENTS_PARAMETER;
 use super::carried::{Carried, Keeping};
-use super::flow::Flow;
+use super::flow::{Flow, Node};
 use super::item::{FINISHED, Item};
 use super::launch::{Launch, Position};
 use super::locals::Locals;
 use super::uniformity::Uniformity;
 use crate::code::{self, Duplicate};
 use crate::loops::Loop;
+use crate::passes::inlining;
 use crate::primitives::{Primitive, space};
 use crate::vectorise::Region;
 
@@ -42,7 +44,7 @@ pub fn build(
     descriptor: &mut Kernel,
     regions: &mut Vec<Region>,
 ) -> Result<Value, String> {
-    let function = declare(module, kernel, &descriptor.entry);
+    let function = declare(module);
     let entry = Entry::prepare(module, kernel, function, descriptor)?;
     let Entry {
         builder, launch, ..
@@ -61,15 +63,36 @@ pub fn build(
     Ok(function)
 }
 
-fn declare(module: &Module, kernel: Value, name: &str) -> Value {
+/// An entry point that runs the first of two if the argument at `flag` is set.
+pub fn choose(module: &Module, flag: Size, versions: [Value; 2]) -> Value {
+    let function = declare(module);
+    let builder = Builder::at_end(function.append_block());
+    let flag = builder.offset(function.parameter(ARGUMENTS_PARAMETER), Value::word(flag.0));
+    let [set, clear] = versions.map(|version| {
+        version.set_linkage(Linkage::LLVMInternalLinkage);
+        let builder = Builder::at_end(builder.new_block());
+        builder.call(version, &function.parameters());
+        builder.ret();
+        inlining::always(version);
+        builder.block()
+    });
+    builder.branch(
+        builder.equal(builder.load(Type::word(), flag), Value::word(0)),
+        clear,
+        set,
+    );
+    function
+}
+
+fn declare(module: &Module) -> Value {
     let parameters = [Type::pointer(space::PRIVATE); 2];
-    let function = module.add_function(name, Type::function(Type::void(), &parameters));
+    let function = module.add_function("entry", Type::function(Type::void(), &parameters));
     function.add_attribute(Place::Function, Attribute::flag("nounwind"));
     for place in [0, 1].map(Place::Parameter) {
         function.add_attribute(place, Attribute::flag("noalias"));
         function.add_attribute(place, Attribute::flag("readonly"));
     }
-    kernel.move_debug_info_to(function);
+
     function
 }
 
@@ -138,38 +161,50 @@ impl<'a> Entry<'a> {
             builder.move_to(starts[number]);
             let read = |it: &Value| Some((*it, builder.load(it.ty(), *self.shared.get(it)?)));
             let shared = self.carried.live[number].iter().filter_map(read).collect();
-            regions.push(self.sweep(number, &shared, group, size));
+            let mut sweep = |nodes| regions.push(self.sweep(number, nodes, &shared, group, size));
+            let is_predictable = self.carried.progress.is_none();
+            let ways = self.flow.ways_through(region).filter(|_| is_predictable);
+            if ways.is_none() {
+                sweep(&region.nodes);
+            }
             let choice = builder.switch(self.next_region(number, &shared, group), finished);
-            // Items that are not in lockstep may have been left waiting at any barrier.
-            let successors: Vec<_> = match self.carried.progress {
-                Some(_) => (1..starts.len()).collect(),
-                None => (region
-                    .nodes
-                    .iter()
-                    .filter_map(|it| self.flow.region_after(*it)))
-                .collect(),
+            let mut go_on = |next: Option<usize>, nodes| {
+                let case = builder.new_block();
+                choice.add_case(Value::word(next.map_or(FINISHED, |it| it as u32)), case);
+                builder.move_to(case);
+                Option::into_iter(nodes).for_each(&mut sweep);
+                builder.jump(next.map_or(finished, |it| starts[it]));
             };
-            for next in successors {
-                choice.add_case(Value::word(next as u32), starts[next]);
+            match &ways {
+                Some(ways) => ways
+                    .iter()
+                    .for_each(|(next, nodes)| go_on(*next, Some(nodes))),
+                None if is_predictable => self
+                    .flow
+                    .exits(region)
+                    .keys()
+                    .for_each(|it| go_on(*it, None)),
+                // Items that are not in lockstep may have been left waiting at any barrier.
+                None => (1..starts.len()).for_each(|it| go_on(Some(it), None)),
             }
         }
         builder.move_to(finished);
     }
 
-    /// Calls the loops over a region's items. `shared` holds the shared values as it begins.
+    /// Calls the loops over the items for some of a region's nodes. `shared` holds the shared
+    /// values as the region begins.
     fn sweep(
         &self,
         number: usize,
+        nodes: &BTreeSet<Node>,
         shared: &HashMap<Value, Value>,
         group: [Value; 3],
-        [width, height, depth]: [Value; 3],
+        size: [Value; 3],
     ) -> Region {
-        let builder = &self.builder;
-        let planes = Loop::open(builder, depth);
-        let draft = code::declare(self.module, "draft", &[width, height]);
-        let local = [draft.parameter(0), draft.parameter(1), planes.index];
+        let draft = code::declare(self.module, "draft", &size);
+        let local = [0, 1, 2].map(|it| draft.parameter(it));
         let in_draft = Builder::at_end(draft.append_block());
-        Item::new(self, &in_draft, number, Position { group, local }).run(shared);
+        Item::new(self, &in_draft, number, Position { group, local }).run(nodes, shared);
 
         let is_foreign = |it: &Value| it.is_instruction() && it.block().function() != draft;
         let mut seen = HashSet::new();
@@ -178,7 +213,7 @@ impl<'a> Entry<'a> {
         let item = Duplicate::of(self.module, draft, &inputs).function;
         draft.delete_function();
 
-        let arguments = [&[width, height], &inputs[..]].concat();
+        let arguments = [&size, &inputs[..]].concat();
         let sweep = code::declare(self.module, "sweep", &arguments);
         for (index, _) in (0..)
             .zip(&arguments)
@@ -188,14 +223,13 @@ impl<'a> Entry<'a> {
                 function.add_attribute(Place::Parameter(index), Attribute::flag("noalias"));
             }
         }
-        builder.call(sweep, &arguments);
-        planes.close(builder, &[]);
+        self.builder.call(sweep, &arguments);
         Region {
             item,
             sweep,
             independent: self.independent,
             in_groups: self.sees_groups,
-            width: width.integer().map(|it| it as u32),
+            width: size[0].integer().map(|it| it as u32),
         }
     }
 

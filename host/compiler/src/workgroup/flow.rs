@@ -1,13 +1,16 @@
 //! A kernel's control flow, cut at its barriers. The kernel itself is left as it is.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
-use sidecore_llvm::{Block, Value};
+use sidecore_llvm::{Block, Opcode, Value};
 
 use crate::code::in_reverse_postorder;
 use crate::primitives::Primitive;
+
+/// The most instructions that the ways through a region may have in common, counted for each.
+const MOST_REPEATED: usize = 48;
 
 pub type Node = NodeIndex;
 
@@ -103,6 +106,39 @@ impl Flow {
     /// The number of the region that follows a node, if it ends in a barrier.
     pub fn region_after(&self, node: Node) -> Option<usize> {
         self.region_at(Node::new(node.index() + 1))
+    }
+
+    /// The nodes at which a region ends, by the number of the next one. `None` stands for a return.
+    pub fn exits(&self, region: &Region) -> BTreeMap<Option<usize>, Vec<Node>> {
+        let mut exits = BTreeMap::<_, Vec<_>>::new();
+        for &node in &region.nodes {
+            if self.ends_in_barrier(node) {
+                exits.entry(self.region_after(node)).or_default().push(node);
+            } else if self.last(node).is(Opcode::LLVMRet) {
+                exits.entry(None).or_default().push(node);
+            }
+        }
+        exits
+    }
+
+    /// For each region that can follow one, the nodes on the way there. `None` unless there are
+    /// several ways, which part so early that each is best compiled by itself.
+    pub fn ways_through(&self, region: &Region) -> Option<BTreeMap<Option<usize>, BTreeSet<Node>>> {
+        let leading_to = |(next, mut pending): (_, Vec<Node>)| {
+            let mut nodes = BTreeSet::new();
+            while let Some(node) = pending.pop() {
+                if region.nodes.contains(&node) && nodes.insert(node) && node != region.start {
+                    pending.extend(self.predecessors(node));
+                }
+            }
+            (next, nodes)
+        };
+        let ways: BTreeMap<_, _> = self.exits(region).into_iter().map(leading_to).collect();
+        let count = |node: &Node| ways.values().filter(|it| it.contains(node)).count();
+        let common = region.nodes.iter().filter(|it| count(it) > 1);
+        let repeated: usize = common.map(|it| self.graph[*it].len()).sum();
+        let all_end = region.nodes.iter().all(|it| count(it) > 0);
+        (ways.len() > 1 && all_end && repeated * ways.len() <= MOST_REPEATED).then_some(ways)
     }
 
     /// The starts, and all that they lead to along edges that `follow` accepts.

@@ -45,8 +45,9 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// Fills a function. `shared` holds the shared values as the region begins.
-    pub fn run(mut self, shared: &HashMap<Value, Value>) {
+    /// Fills a function. Items are known to keep to `nodes`. `shared` holds the shared values as
+    /// the region begins.
+    pub fn run(mut self, nodes: &BTreeSet<Node>, shared: &HashMap<Value, Value>) {
         let (builder, carried) = (self.builder, &self.entry.carried);
         if let Some(progress) = carried.progress.filter(|_| self.number != 0) {
             let waits_at = self.load(progress, Type::word());
@@ -59,7 +60,7 @@ impl<'a> Item<'a> {
         for &(variable, array) in &carried.variables {
             self.copies.insert(variable, self.address(array));
         }
-        let next = self.copy_nodes(self.region.nodes.iter().copied(), shared);
+        let next = self.copy_nodes(nodes.iter().copied(), shared);
         if let Some(progress) = carried.progress {
             self.store(progress, next);
         }
@@ -239,7 +240,11 @@ impl<'a> Item<'a> {
     /// What stands for one of the kernel's operands, where `builder` is.
     fn value(&self, original: Value, builder: &Builder) -> Value {
         if original.is_block() {
-            return self.blocks[&self.entry.flow.start_of(original.as_block())].as_value();
+            let block = self
+                .blocks
+                .get(&self.entry.flow.start_of(original.as_block()));
+            let never = || Builder::at_end(builder.new_block()).unreachable().block();
+            return block.copied().unwrap_or_else(never).as_value();
         }
         if let Some(variable) = self.variables.get(&original) {
             return builder.load(original.ty(), *variable);

@@ -13,7 +13,7 @@ mod launch;
 mod locals;
 mod uniformity;
 
-use sidecore_llvm::{Linkage, Module};
+use sidecore_llvm::{Linkage, Module, Value};
 
 use crate::error::{Error, Result};
 use crate::signature::Subject;
@@ -22,22 +22,25 @@ use crate::vectorise::Region;
 const ARGUMENTS_PARAMETER: u32 = 0;
 pub const GROUPS_PARAMETER: u32 = 1;
 
-/// Replaces each kernel's function with its entry point, and records the memory that it needs.
-/// Gives the regions, whose loops the entry points call.
-pub fn form(module: &Module, kernels: &mut [Subject]) -> Result<Vec<Region>> {
-    let mut regions = Vec::new();
-    for kernel in kernels {
-        let entry = entry::build(
-            module,
-            kernel.function,
-            &mut kernel.descriptor,
-            &mut regions,
-        );
-        let name = &kernel.descriptor.name;
-        let entry = entry.map_err(|cause| Error::program(format!("kernel `{name}` {cause}")))?;
-        kernel.function.set_linkage(Linkage::LLVMInternalLinkage);
-        kernel.function = entry;
+/// Replaces a kernel's function with its entry point, and records the memory that it needs.
+/// `apart` is a version for buffers that do not overlap. Gives the regions, whose loops the entry
+/// point calls.
+pub fn form(module: &Module, kernel: &mut Subject, apart: Option<Value>) -> Result<Vec<Region>> {
+    let (descriptor, mut regions) = (&mut kernel.descriptor, Vec::new());
+    let mut build = |version: Value| {
+        version.set_linkage(Linkage::LLVMInternalLinkage);
+        let built = entry::build(module, version, descriptor, &mut regions);
+        built.map_err(|cause| Error::program(format!("kernel `{}` {cause}", descriptor.name)))
+    };
+    // The general version goes last, since the descriptor must cover all that it does.
+    let (apart, mut entry) = (apart.map(&mut build).transpose()?, build(kernel.function)?);
+    descriptor.asks_if_apart = apart.is_some();
+    if let Some((apart, flag)) = apart.zip(descriptor.apart_flag()) {
+        entry = entry::choose(module, flag, [apart, entry]);
     }
+    entry.set_name(&descriptor.entry);
+    kernel.function.move_debug_info_to(entry);
+    kernel.function = entry;
     Ok(regions)
 }
 

@@ -116,7 +116,7 @@ impl Widener<'_> {
         let mut arrived = builder.load(variable.allocated_type(), variable);
         if self.code.traffic[id].parted {
             mask = Some(arrived);
-            if self.idle_costs[id] <= self.shape.branch_cost {
+            if self.idle_costs[id] <= self.code.shape.branch_cost {
                 return self.subtree(id, mask, turn);
             }
             arrived = apply(self.module, builder, "vector.reduce.or", &[arrived]);

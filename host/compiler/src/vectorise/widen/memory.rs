@@ -3,6 +3,7 @@
 use sidecore_llvm::{Attribute, Opcode, Place, Type, Value};
 
 use super::{Form, Mask, Widener};
+use crate::code::apply;
 use crate::vectorise::access::{Bundle, address};
 
 /// What an access says about others, which holds for the widened one too.
@@ -54,15 +55,11 @@ impl Widener<'_> {
             pitch: members,
             reversed: false,
         };
-        let may_have_gaps = bundle.element_size >= self.shape.narrowest_masked;
+        let shape = self.code.shape;
+        let may_have_gaps = bundle.element_size >= shape.narrowest_masked;
         let stride = bundle
             .dense_stride
             .filter(|it| may_have_gaps || it.unsigned_abs() == members);
-        let whole = members * bundle.element_size;
-        let gathers = self.shape.narrowest_gathered <= whole
-            && whole.is_power_of_two()
-            && whole <= 8
-            && (members == 1 || !bundle.element.is_pointer());
         if let Some(stride) = stride {
             let (pitch, reversed) = (stride.unsigned_abs(), stride < 0);
             self.dense(
@@ -74,7 +71,19 @@ impl Widener<'_> {
                 },
                 mask,
             );
-        } else if gathers {
+        } else if mask.is_none() && shape.tests_for_density && self.code.may_be_dense(bundle) {
+            self.dense_or_scattered(bundle, packed);
+        } else {
+            self.scattered(bundle, packed, mask);
+        }
+    }
+
+    fn scattered(&mut self, bundle: &Bundle, packed: Arrangement, mask: Mask) {
+        let whole = packed.members * bundle.element_size;
+        let is_one_unit = whole.is_power_of_two()
+            && whole <= 8
+            && (packed.members == 1 || !bundle.element.is_pointer());
+        if is_one_unit && whole >= self.code.shape.narrowest_gathered {
             self.gathered(bundle, packed, mask);
         } else if mask.is_none() {
             self.lane_by_lane(bundle, packed);
@@ -87,6 +96,37 @@ impl Widener<'_> {
             for index in 0..bundle.members.len() {
                 self.gathered(&bundle.only(index), alone, mask);
             }
+        }
+    }
+
+    /// Looks at run time whether the lanes happen to be next to each other.
+    fn dense_or_scattered(&mut self, bundle: &Bundle, packed: Arrangement) {
+        let (builder, leader) = (self.builder, address(bundle.leader));
+        let steps = (0..packed.lanes).map(|it| Some(it * packed.members * bundle.element_size));
+        let in_a_row = self.advance(self.lane(leader, 0), Value::words(steps));
+        let are_so = builder.equal(self.vector(leader), in_a_row);
+        let [dense, scattered, after] = [(); 3].map(|()| builder.new_block());
+        builder.branch(
+            apply(self.module, builder, "vector.reduce.and", &[are_so]),
+            dense,
+            scattered,
+        );
+        builder.move_to(after);
+        let loads = bundle.members.iter().filter(|it| it.is(Opcode::LLVMLoad));
+        let phis = Vec::from_iter(loads.map(|it| (*it, builder.phi(it.ty().times(packed.lanes)))));
+        for way in [dense, scattered] {
+            builder.move_to(way);
+            match way == dense {
+                true => self.dense(bundle, packed, None),
+                false => self.scattered(bundle, packed, None),
+            }
+            for &(load, phi) in &phis {
+                phi.add_incoming(self.vector(load), builder.block());
+            }
+            builder.continue_in(after);
+        }
+        for (load, phi) in phis {
+            self.define(load, Form::Vector(phi));
         }
     }
 

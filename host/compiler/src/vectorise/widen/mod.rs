@@ -11,7 +11,7 @@ use sidecore_llvm::{Builder, Module, Type, Value};
 use super::analysis::Analysis;
 use super::structure::NodeId;
 use super::{Tile, X, Y};
-use crate::backend::Shape;
+
 pub use operations::is_elementwise;
 
 /// The lanes that are active, or `None` if all are. At least one is, except in code that is
@@ -29,7 +29,6 @@ enum Form {
 
 pub struct Widener<'a> {
     module: &'a Module,
-    shape: &'a Shape,
     code: &'a Analysis,
     tile: Tile,
     builder: &'a Builder,
@@ -50,7 +49,7 @@ pub struct Widener<'a> {
 impl<'a> Widener<'a> {
     pub fn new(
         module: &'a Module,
-        shape: &'a Shape,
+
         code: &'a Analysis,
         tile: Tile,
         builder: &'a Builder,
@@ -58,7 +57,6 @@ impl<'a> Widener<'a> {
     ) -> Self {
         Self {
             module,
-            shape,
             code,
             tile,
             builder,

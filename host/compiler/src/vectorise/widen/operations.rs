@@ -90,6 +90,15 @@ impl Widener<'_> {
 
     fn linear(&self, original: Value, known_stride: Option<i32>) -> Form {
         let builder = self.builder;
+        if let (Opcode::LLVMAlloca, Some(stride)) = (original.opcode(), known_stride) {
+            let first = self
+                .variable(original.allocated_type())
+                .aligned(original.alignment());
+            return Form::Linear {
+                first,
+                stride: Value::word(stride as u32),
+            };
+        }
         let (firsts, strides): (Vec<_>, Vec<_>) =
             original.operands().map(|it| self.line(it)).unzip();
         let first = rebuild(builder, original, &firsts);

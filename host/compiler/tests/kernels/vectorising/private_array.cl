@@ -1,6 +1,6 @@
-// Items take turns to use one array, so they must not run side by side.
+// Each lane has an array of its own.
 // context: 0
-// vectors: no
+// vectors: yes
 kernel void k(global int *data)
 {
     size_t i = get_global_id(0);
