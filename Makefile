@@ -18,6 +18,10 @@ STAGE := $(CURDIR)/target/stage
 DOWNLOADS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sidecore-downloads
 # Put before a command, makes the staged Sidecore its only OpenCL platform.
 ON_STAGE := OCL_ICD_VENDORS="$(STAGE)/etc/OpenCL/vendors"
+# With OFFLINE=1 nothing is installed or downloaded, as a distribution's build wants it.
+OFFLINE ?=
+CARGO := cargo$(if $(OFFLINE), --frozen)
+INSTALL_PACKAGES := $(if $(OFFLINE),:,scripts/install-packages)
 FIRMWARE_TARGET := thumbv7em-none-eabihf
 
 include mk/*.mk

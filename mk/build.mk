@@ -3,9 +3,11 @@
 PREFIX ?= /usr/local
 # A Rust target to cross-compile for, such as armv7-unknown-linux-gnueabihf.
 TARGET ?=
+# With TARGET: where its C library is, unless CC knows.
+SYSROOT ?=
 
 BUILD_PACKAGES := build-essential clang-22 libclc-22 llvm-22-dev libzstd-dev zlib1g-dev
-FIRMWARE_FLAGS := -p sidecore-cortex-m --features image --target $(FIRMWARE_TARGET)
+COMMA := ,
 
 # The ICD file names the library by an absolute path.
 ABSOLUTE_PREFIX = $(shell realpath --canonicalize-missing --no-symlinks "$(PREFIX)")
@@ -13,42 +15,54 @@ DESTINATION = $(DESTDIR)$(ABSOLUTE_PREFIX)
 INSTALL_PROGRAM := install -D --compare --mode=755
 INSTALL_DATA := install -D --compare --mode=644
 
-.PHONY: setup build programs firmware install stage clean
+.PHONY: setup build programs native-programs cross-examples cross-test install stage clean dist
 
 setup: ## Install the packages and the Rust toolchain that building needs
-	@scripts/install-packages $(BUILD_PACKAGES)
-	@scripts/install-rust $(FIRMWARE_TARGET) $(TARGET)
+	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES)
+	@$(if $(OFFLINE),,scripts/install-rust $(FIRMWARE_TARGET))
 
 build: programs firmware ## Build the tools, the library and the firmware
+
+# The whole workspace, so that Cargo picks the same features as it does for the tests.
+native-programs: setup
+	$(CARGO) build --release --workspace
 
 ifeq ($(TARGET),)
 PROGRAMS := sidecore clocl
 BUILT := $(OUT)/release
 
-# The whole workspace, so that Cargo picks the same features as it does for the tests.
-programs: setup
-	cargo build --release --workspace
+programs: native-programs
 else
 PROGRAMS := sidecore
 BUILT := $(OUT)/$(TARGET)/release
 GNU_TRIPLE := $(subst armv7-,arm-,$(subst -unknown,,$(TARGET)))
+HAS_OWN_CC := $(filter-out default,$(origin CC))
+CROSS_CC := $(if $(HAS_OWN_CC),$(CC),$(GNU_TRIPLE)-gcc) $(if $(SYSROOT),--sysroot=$(SYSROOT))
+LINK_FLAGS := $(patsubst %,"-Clink-arg=%"$(COMMA),$(wordlist 2,999,$(CROSS_CC)) $(LDFLAGS))
+CROSS_FLAGS := --release --target $(TARGET) --config 'target.$(TARGET).linker="$(firstword $(CROSS_CC))"' \
+	--config 'target.$(TARGET).rustflags=[$(LINK_FLAGS)]'
 
-programs: setup
-	@scripts/install-packages gcc-$(subst _,-,$(GNU_TRIPLE)) \
-		libc6-dev-$$(dpkg-architecture -t $(GNU_TRIPLE) -q DEB_HOST_ARCH 2>/dev/null)-cross
+programs:
+	@$(if $(HAS_OWN_CC),,$(INSTALL_PACKAGES) gcc-$(subst _,-,$(GNU_TRIPLE)) \
+		libc6-dev-$$(dpkg-architecture -t $(GNU_TRIPLE) -q DEB_HOST_ARCH 2>/dev/null)-cross)
+	@$(if $(OFFLINE),,scripts/install-rust $(TARGET))
 	@echo "Leaving out clocl, which would need LLVM for $(TARGET): compile kernels on this machine."
-	cargo build --release -p sidecore-cli -p sidecore-opencl --target $(TARGET) \
-		--config 'target.$(TARGET).linker="$(GNU_TRIPLE)-gcc"'
-endif
+	$(CARGO) build $(CROSS_FLAGS) -p sidecore-cli -p sidecore-opencl
 
-firmware: programs
-	cargo build --release $(FIRMWARE_FLAGS)
+cross-examples:
+	$(CARGO) build $(CROSS_FLAGS) -p sidecore-cli -p sidecore-opencl -p sidecore-runtime --examples
+
+# RUNNER starts a program of TARGET. The compiler and the simulator that it uses are this machine's.
+cross-test:
+	$(CARGO) test $(CROSS_FLAGS) --config 'target.$(TARGET).runner="$(RUNNER)"' --tests \
+		$(patsubst %,-p sidecore-%,abi board device image monitor runtime) -- $(ONLY)
+endif
 
 install:: build ## Install under PREFIX (default /usr/local); honours DESTDIR and TARGET
 	@$(INSTALL_PROGRAM) -t "$(DESTINATION)/bin" $(PROGRAMS:%="$(BUILT)/%")
 	@$(INSTALL_PROGRAM) -t "$(DESTINATION)/lib" "$(BUILT)/libsidecore.so"
-	@$(INSTALL_DATA) "$(OUT)/$(FIRMWARE_TARGET)/release/sidecore-cortex-m" \
-		"$(DESTINATION)/share/sidecore/firmware/cortex-m.elf"
+	@$(INSTALL_DATA) -t "$(DESTINATION)/share/sidecore/firmware" "$(FIRMWARE)"/*
+	@$(INSTALL_DATA) -t "$(DESTINATION)/share/sidecore" packaging/90-sidecore.rules
 	@install -d "$(DESTINATION)"/{etc/OpenCL/vendors,include}
 	@cp -R boards "$(DESTINATION)/share/sidecore/"
 	@echo "$(ABSOLUTE_PREFIX)/lib/libsidecore.so" >"$(DESTINATION)/etc/OpenCL/vendors/sidecore.icd"
@@ -59,3 +73,13 @@ stage: ## Install under target/stage
 
 clean: ## Remove everything that was built
 	rm -rf target
+
+DIST := sidecore-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+
+dist: firmware ## Pack the sources, their crates and the firmware, for a build with OFFLINE=1
+	rm -rf "target/$(DIST)"
+	git archive --prefix="$(DIST)/" HEAD | tar --extract --directory target
+	cp -R "$(FIRMWARE)" "target/$(DIST)/firmware"
+	cd "target/$(DIST)" && rm rust-toolchain.toml && cargo vendor --locked --respect-source-config >../vendor.toml
+	cat target/vendor.toml >>"target/$(DIST)/.cargo/config.toml"
+	tar --create --gzip --file "target/$(DIST).tar.gz" --directory target "$(DIST)"

@@ -11,7 +11,8 @@ lint: lint-rust lint-shell lint-python ## Check formatting; run clippy, shellche
 lint-rust: setup
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- --deny warnings
-	cargo clippy $(FIRMWARE_FLAGS) -- --deny warnings
+	cargo clippy $(CORTEX_M_FLAGS) -- --deny warnings
+	cargo clippy $(C66X_FLAGS) -- --deny warnings
 
 lint-shell:
 	@scripts/install-packages shellcheck

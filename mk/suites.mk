@@ -5,9 +5,9 @@ PIGLIT := $(DOWNLOADS)/piglit
 piglit = $(ON_STAGE) SIDECORE_DEVICE=$(1) /usr/bin/python3 tests/piglit/run.py \
 	"$(PIGLIT)" target/piglit/$(1) --only '$(ONLY)' $(2)
 
-.PHONY: test-full piglit-files piglit-cpu piglit-qemu clpeak
+.PHONY: test-full piglit-files piglit-cpu piglit-qemu piglit-c66x clpeak
 
-test-full:: test piglit-cpu piglit-qemu clpeak ## Run the tests, then the slow outside suites
+test-full:: test piglit-cpu piglit-qemu piglit-c66x clpeak ## Run the tests, then the slow outside suites
 
 piglit-files: test-packages
 	@scripts/install-packages libegl1 libwaffle-1-0
@@ -18,6 +18,9 @@ piglit-cpu: stage piglit-files ## Run piglit's OpenCL tests on cpu; ONLY=PATTERN
 
 piglit-qemu: stage piglit-files ## Run them on qemu, but only a third of the generated ones
 	$(call piglit,qemu,--stride 3)
+
+piglit-c66x: stage piglit-files ## Run them on c66x
+	$(call piglit,c66x)
 
 # clpeak succeeds even when a measurement fails, so its report is checked too.
 clpeak: stage ## Run clpeak on cpu

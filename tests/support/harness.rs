@@ -12,6 +12,7 @@ use crate::verdict::Stop;
 use crate::{Verdict, stage};
 
 pub(crate) const ENTRY_FLAG: &str = "--entry";
+const DEFAULT_DEVICES: &str = "cpu,qemu,c66x";
 const SKIPPED: u8 = 77;
 
 pub enum Schedule {
@@ -76,7 +77,8 @@ pub fn main() -> ExitCode {
 }
 
 fn trials() -> Vec<Trial> {
-    let devices = env::var("SIDECORE_TEST_DEVICES").unwrap_or_else(|_| "cpu,qemu".into());
+    let devices = env::var("SIDECORE_TEST_DEVICES").unwrap_or_else(|_| DEFAULT_DEVICES.into());
+    let plain = Vec::from_iter(devices.split(',').filter(|it| !it.contains('@'))).join(",");
     let mut trials = Vec::new();
     for entry in inventory::iter::<Entry> {
         let (_crate, test) = entry.path.split_once("::").expect("a module path");
@@ -88,7 +90,8 @@ fn trials() -> Vec<Trial> {
             Schedule::OnEachDevice => trials.extend(
                 devices.split(',').map(|device| trial(format!("{device}::{test}"), device)),
             ),
-            Schedule::Once => trials.push(trial(format!("all::{test}"), &devices)),
+            Schedule::Once if plain.is_empty() => {}
+            Schedule::Once => trials.push(trial(format!("all::{test}"), &plain)),
             Schedule::OnRequest => {}
         }
     }
@@ -123,7 +126,10 @@ fn run_apart(path: &str, devices: &str) -> Result<Completion, Failed> {
     // The space is there to catch careless quoting.
     let folder = tempfile::Builder::new().prefix("sidecore test ").tempdir()?;
     let [output, errors] = ["stdout", "stderr"].map(|name| folder.path().join(name));
+    let (devices, board) =
+        devices.split_once('@').map_or((devices, None), |(it, on)| (it, Some(on)));
     let mut child = command_for_entry(path)
+        .envs(board.map(|name| ("SIDECORE_BOARD", name)))
         .current_dir(&folder)
         .env("OCL_ICD_VENDORS", vendors)
         .env("SIDECORE_DEVICE", devices)

@@ -27,6 +27,18 @@ pub struct Launch {
     pub code: Span,
     pub load: LoadId,
     pub range: Range,
+    pub needs: Needs,
+}
+
+/// The memory that one work-group takes, so that a core can give it the fastest that has room.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, FromBytes, IntoBytes, Immutable
+)]
+#[repr(C)]
+pub struct Needs {
+    pub local_memory: Size,
+    pub stack: Size,
+    pub context: Size,
 }
 
 /// Tells apart the programs that a client loads, as one may take the place of another.

@@ -10,7 +10,7 @@ use core::time::Duration;
 use rustix::thread::futex::{self, Flags, Timespec};
 
 use crate::mailbox::Mailbox;
-use crate::{CoreId, CoreSet, Size, Span, Window};
+use crate::{Caches, CoreId, CoreSet, Size, Span, Window};
 
 /// Wakes whoever sleeps on it. All zeros is a valid bell.
 #[derive(Debug, Default)]
@@ -87,19 +87,19 @@ impl Party {
     }
 
     #[inline]
-    pub fn of_core(window: &Window, mailbox: Mailbox, core: CoreId) -> &Self {
+    pub fn of_core(window: &Window<impl Caches>, mailbox: Mailbox, core: CoreId) -> &Self {
         let start = Self::area(mailbox).start + Size::of::<Self>() * core.0;
         Self::at(window, Span::new(start, Size::of::<Self>()))
     }
 
     /// The party at the start of the window.
     #[inline]
-    pub fn of_host(window: &Window) -> &Self {
+    pub fn of_host(window: &Window<impl Caches>) -> &Self {
         Self::at(window, Span::new(window.span().start, Size::of::<Self>()))
     }
 
     #[inline]
-    fn at(window: &Window, span: Span) -> &Self {
+    fn at(window: &Window<impl Caches>, span: Span) -> &Self {
         let party = window.pointer(span).cast::<Self>();
         assert!(party.is_aligned());
         // SAFETY: in bounds and aligned. It holds only atomics, for which any value is sound.

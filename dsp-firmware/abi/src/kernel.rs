@@ -32,6 +32,13 @@ pub const MAX_ARGUMENTS: Size = Size(2048);
 /// address. The host does the formatting. Returns 0, or -1 if nothing will be printed.
 pub const PRINT: &str = "__sidecore_print";
 
+/// The services `void NAME(volatile void *address)` of a core with neither coherent caches nor
+/// atomic instructions. Plain accesses between the first two are atomic, and a load after the third
+/// sees what other cores have stored.
+pub const ATOMIC_BEGIN: &str = "__sidecore_atomic_begin";
+pub const ATOMIC_END: &str = "__sidecore_atomic_end";
+pub const REFRESH: &str = "__sidecore_refresh";
+
 /// An N-dimensional range. Unused dimensions have size 1 and offset 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromBytes, IntoBytes, Immutable)]
 #[repr(C)]

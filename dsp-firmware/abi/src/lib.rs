@@ -14,6 +14,8 @@ pub mod futex;
 pub mod kernel;
 pub mod mailbox;
 pub mod output;
+pub mod platform;
+pub mod remoteproc;
 mod ring;
 mod window;
 

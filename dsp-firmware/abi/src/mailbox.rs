@@ -5,6 +5,7 @@
 //! | [`Setup`] | one | the host that starts the cores |
 //! | [`Greeting`] and [`Export`]s | one | core 0, at boot |
 //! | nap counter | one a core | that core |
+//! | [`Activity`] | one a core | that core |
 //! | generation | one a client | the host that holds the slot |
 //! | [`Channel`] | one for each client and core | see there |
 
@@ -14,7 +15,7 @@ use crate::command::Outcome;
 use crate::{Address, CoreId, CoreSet, LINE, Position, Ring, Size, Slot, Span, Word};
 
 /// Changes with any change to the mailbox or its messages. Both sides must have the same.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// How many processes can use a device at once.
 pub const CLIENTS: u32 = 8;
 pub const MAX_EXPORTS: u32 = 128;
@@ -106,6 +107,29 @@ impl Nap {
     }
 }
 
+/// What a core is doing. It changes with every turn, so one that stays the same has hung.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, FromBytes, IntoBytes, Immutable
+)]
+#[repr(transparent)]
+pub struct Activity(u32);
+
+impl Activity {
+    pub const BETWEEN_TURNS: Self = Self(0);
+    /// It has crashed, or Linux has booted it and no host has started it yet.
+    pub const OFF_DUTY: Self = Self(u32::MAX);
+
+    #[inline]
+    pub fn turn(number: u32, client: ClientId) -> Self {
+        Self(number << 8 | (client.0 + 1))
+    }
+
+    /// Whose turn it is.
+    pub fn client(self) -> Option<ClientId> {
+        ClientId::all().find(|client| client.0 + 1 == self.0 & 0xff)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Mailbox {
     start: Address,
@@ -116,7 +140,8 @@ impl Mailbox {
     const EXPORTS: Size = Size(2 * LINE.0);
     const GENERATIONS: Size = Size(Self::EXPORTS.0 + MAX_EXPORTS * Size::of::<Export>().0);
     const NAPS: Size = Size(Self::GENERATIONS.0 + CLIENTS * LINE.0);
-    const CHANNELS: Size = Size(Self::NAPS.0 + CoreSet::CAPACITY * LINE.0);
+    const ACTIVITIES: Size = Size(Self::NAPS.0 + CoreSet::CAPACITY * LINE.0);
+    const CHANNELS: Size = Size(Self::ACTIVITIES.0 + CoreSet::CAPACITY * LINE.0);
 
     pub fn new(start: Address, cores: u32) -> Self {
         assert!((1..=CoreSet::CAPACITY).contains(&cores));
@@ -130,6 +155,11 @@ impl Mailbox {
     pub fn span(self) -> Span {
         let channels = Channel::SIZE * (CLIENTS * self.cores);
         Span::new(self.start, Self::CHANNELS + channels)
+    }
+
+    /// All that comes before the channels.
+    pub fn head(self) -> Span {
+        Span::new(self.start, Self::CHANNELS)
     }
 
     #[inline]
@@ -159,6 +189,11 @@ impl Mailbox {
     #[inline]
     pub fn nap(self, core: CoreId) -> Word<Nap> {
         Word::at(self.start + Self::NAPS + LINE * core.0)
+    }
+
+    #[inline]
+    pub fn activity(self, core: CoreId) -> Word<Activity> {
+        Word::at(self.start + Self::ACTIVITIES + LINE * core.0)
     }
 
     #[inline]
@@ -207,10 +242,16 @@ impl Channel {
         /// Not 0 once a command of this generation has failed. Until then only timed commands get
         /// an [`Outcome`], which saves both sides a cache miss.
         troubled: u32 = CORE_BUSY[3];
+        /// Where the core last gave up waiting for room to print.
+        output_abandoned: Position = CORE_BUSY[4];
         /// How many cores are in the current command, or 0 while it is not open to helpers.
         crew: u32 = CREW[0];
         /// How many pieces of the open command no core has taken yet.
         unclaimed: u32 = CREW[1];
+    }
+
+    pub fn span(self) -> Span {
+        Span::new(self.0, Self::SIZE)
     }
 
     /// The cores that may join the crew. It changes only while there is none.
@@ -274,6 +315,8 @@ mod tests {
             }
             writes(&host, channel.commands().0.start, COMMANDS);
             writes(&firmware, mailbox.nap(core).0, word);
+            writes(&firmware, mailbox.activity(core).0, word);
+            writes(&firmware, channel.output_abandoned().0, word);
             writes(&firmware, channel.completed().0, word);
             writes(&firmware, channel.output_written().0, word);
             writes(&firmware, channel.acknowledged().0, word);

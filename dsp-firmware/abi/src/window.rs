@@ -12,6 +12,10 @@ pub trait Caches {
     fn write_back(&self, span: Span);
     /// Makes the others' writes visible to this processor.
     fn invalidate(&self, span: Span);
+    /// Comes before a write. Caches that write back whole lines must refresh those that it only
+    /// partly covers, or their stale bytes would overwrite another processor's.
+    #[inline]
+    fn prepare_write(&self, _span: Span) {}
 }
 
 /// Caches that the hardware keeps coherent.
@@ -101,6 +105,7 @@ impl<C: Caches> Window<C> {
     #[inline]
     pub fn write(&self, to: Address, bytes: &[u8]) {
         let span = Span::new(to, Size::of_val(bytes));
+        self.caches.prepare_write(span);
         // SAFETY: both ranges are valid for `bytes.len()` bytes.
         unsafe { ptr::copy(bytes.as_ptr(), self.pointer(span).as_ptr(), bytes.len()) }
         self.caches.write_back(span);
@@ -116,6 +121,7 @@ impl<C: Caches> Window<C> {
         let to = Span::new(to, from.size);
         let (source, target) = (self.pointer(from), other.pointer(to));
         self.caches.invalidate(from);
+        other.caches.prepare_write(to);
         // SAFETY: `pointer` checked both ranges, and `copy_to` allows them to overlap.
         unsafe { source.copy_to(target, from.size.bytes()) }
         other.caches.write_back(to);
@@ -128,6 +134,7 @@ impl<C: Caches> Window<C> {
             span.size.bytes() / line.len(),
             span.size.bytes() % line.len(),
         );
+        self.caches.prepare_write(span);
         // SAFETY: `pointer` checked the range, and bytes need no alignment.
         unsafe {
             (0..whole).for_each(|index| start.add(index).write(*line));

@@ -114,7 +114,7 @@ impl<'a> Job<'a> {
                 core: port.core().0,
                 client: self.client.0,
             };
-            port.call(launch.entry, arguments, &groups);
+            port.call(launch, arguments, groups);
             pieces.start += count;
         }
     }

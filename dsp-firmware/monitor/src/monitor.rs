@@ -1,7 +1,8 @@
 use core::sync::atomic::{Ordering, fence};
 
 use sidecore_abi::CoreId;
-use sidecore_abi::mailbox::{self, Export, Greeting, Mailbox, Setup};
+use sidecore_abi::command::Nanos;
+use sidecore_abi::mailbox::{self, Activity, Export, Greeting, Mailbox, Setup};
 
 use crate::worker::Worker;
 use crate::{Arena, Port};
@@ -52,6 +53,7 @@ impl<P: Port> Monitor<P> {
     /// Runs the calling core's command loop.
     pub fn serve(&self, arena: Arena) -> ! {
         let mut worker = Worker::new(self, arena);
+        self.declare(Activity::BETWEEN_TURNS);
         loop {
             if !worker.take_turns() {
                 self.wait_for(|| worker.has_work());
@@ -59,14 +61,34 @@ impl<P: Port> Monitor<P> {
         }
     }
 
+    #[inline]
+    pub(crate) fn declare(&self, activity: Activity) {
+        let word = self.mailbox.activity(self.port.core());
+        self.port.shared().store(word, activity);
+    }
+
+    /// Returns whether `ready` came to hold while `go_on` did and the time lasted.
+    #[inline]
+    pub(crate) fn spin(
+        &self,
+        time: Nanos,
+        go_on: impl Fn() -> bool,
+        ready: impl Fn() -> bool,
+    ) -> bool {
+        let since = self.port.now();
+        while go_on() && self.port.now().since(since) < time {
+            if ready() {
+                return true;
+            }
+            self.port.relax();
+        }
+        false
+    }
+
     /// Spins for a bounded time and then sleeps. It may return before `ready` holds.
     pub(crate) fn wait_for(&self, ready: impl Fn() -> bool) {
-        let since = self.port.now();
-        while self.port.worth_spinning() && self.port.now().since(since) < P::SPIN {
-            if ready() {
-                return;
-            }
-            core::hint::spin_loop();
+        if self.spin(P::SPIN, || self.port.worth_spinning(), &ready) {
+            return;
         }
         let toggle_nap = || {
             let nap = || self.mailbox.nap(self.port.core());

@@ -4,6 +4,7 @@ use core::fmt::Write;
 
 use log::{LevelFilter, Log, Metadata, Record};
 use sidecore_abi::Size;
+use sidecore_abi::command::Nanos;
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::{Channel, ClientId, Generation};
 use sidecore_abi::output::{Header, Topic};
@@ -12,9 +13,12 @@ use zerocopy::IntoBytes;
 use crate::{Monitor, Port};
 
 const LONGEST_LOG_LINE: usize = 200;
+/// How long other clients may be kept waiting for one that does not read its output.
+const PATIENCE: Nanos = Nanos::micros(500_000);
 
 impl<P: Port> Monitor<P> {
-    /// The [print service](sidecore_abi::kernel::PRINT). It waits for room, so nothing is lost.
+    /// The [print service](sidecore_abi::kernel::PRINT). It waits for room, so nothing is lost
+    /// unless the client has stopped reading while others need the core.
     pub fn print(&self, groups: &Groups, message: &[u8]) -> i32 {
         let client = ClientId(groups.client);
         let channel = self.mailbox.channel(client, self.port.core());
@@ -26,9 +30,34 @@ impl<P: Port> Monitor<P> {
                 return -1;
             }
             self.port.ring_host(client);
-            self.wait_for(|| self.has_room(channel, message) || !self.serves(client));
+            let can_go_on = || self.has_room(channel, message) || !self.serves(client);
+            if !self.is_wanted_besides(client) {
+                self.wait_for(|| can_go_on() || self.is_wanted_besides(client));
+                continue;
+            }
+            let shared = self.port.shared();
+            let written = shared.load(channel.output_written());
+            let is_new = || shared.load(channel.output_abandoned()) != written;
+            if !self.spin(PATIENCE, is_new, can_go_on) {
+                shared.store(channel.output_abandoned(), written);
+                return -1;
+            }
         }
         0
+    }
+
+    /// Whether another client waits for this core.
+    fn is_wanted_besides(&self, client: ClientId) -> bool {
+        let shared = self.port.shared();
+        ClientId::all()
+            .filter(|&other| other != client)
+            .any(|other| {
+                let channel = self.mailbox.channel(other, self.port.core());
+                let generation = shared.load(self.mailbox.generation(other));
+                generation != Generation::default()
+                    && (generation != shared.load(channel.acknowledged())
+                        || shared.load(channel.submitted()) != shared.load(channel.completed()))
+            })
     }
 
     /// Whether the client's slot is still held by the one whose work this core has.
@@ -62,10 +91,14 @@ impl<P: Port> Monitor<P> {
     where
         P: Send + Sync,
     {
-        let level = LevelFilter::iter().nth(self.setup.log_level as usize);
         if log::set_logger(self).is_ok() {
-            log::set_max_level(level.unwrap_or(LevelFilter::Trace));
+            log::set_max_level(self.log_level());
         }
+    }
+
+    pub fn log_level(&self) -> LevelFilter {
+        let level = LevelFilter::iter().nth(self.setup.log_level as usize);
+        level.unwrap_or(LevelFilter::Trace)
     }
 }
 

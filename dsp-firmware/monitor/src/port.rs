@@ -1,7 +1,7 @@
-use sidecore_abi::command::Nanos;
+use sidecore_abi::command::{Launch, Nanos};
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::ClientId;
-use sidecore_abi::{Address, Caches, CoreId, Size, Span, Window, Word};
+use sidecore_abi::{Caches, CoreId, Size, Span, Window, Word};
 
 /// What the monitor needs from a machine. Every method acts for the core that calls it.
 pub trait Port {
@@ -32,6 +32,12 @@ pub trait Port {
     fn worth_spinning(&self) -> bool {
         true
     }
+    /// One pause of a spin.
+    fn relax(&self) {
+        core::hint::spin_loop();
+    }
+    /// Does the port's own work, between turns.
+    fn attend(&self) {}
 
     /// Forgets whatever instructions this core has cached from `code`.
     fn invalidate_code(&self, code: Span);
@@ -40,7 +46,7 @@ pub trait Port {
     fn invalidate_data(&self) {}
 
     /// Calls a kernel's entry point, which lies in shared memory.
-    fn call(&self, entry: Address, arguments: &[u8], groups: &Groups);
+    fn call(&self, launch: &Launch, arguments: &[u8], groups: Groups);
 }
 
 /// The memory that one core keeps for kernels.

@@ -3,7 +3,7 @@
 use core::sync::atomic::{Ordering, fence};
 
 use sidecore_abi::command::{Command, LoadId, Nanos, Outcome, Payload, Status, Terms};
-use sidecore_abi::mailbox::{CLIENTS, Channel, ClientId, Generation};
+use sidecore_abi::mailbox::{Activity, CLIENTS, Channel, ClientId, Generation};
 use sidecore_abi::{CoreId, CoreSet, LINE, Position, Size, Window};
 
 use crate::crew::Crew;
@@ -14,6 +14,7 @@ use crate::{Arena, Monitor, Port};
 pub struct Worker<'m, P> {
     state: State<'m, P>,
     payload: Payload,
+    turns: u32,
 }
 
 struct State<'m, P> {
@@ -60,7 +61,11 @@ impl<'m, P: Port> Worker<'m, P> {
             fresh_code: heapless::Vec::new(),
         };
         let payload = Payload::default();
-        Self { state, payload }
+        Self {
+            state,
+            payload,
+            turns: 0,
+        }
     }
 
     pub fn has_work(&self) -> bool {
@@ -71,12 +76,19 @@ impl<'m, P: Port> Worker<'m, P> {
     pub fn take_turns(&mut self) -> bool {
         let mut worked = false;
         for client in ClientId::all() {
-            match self.state.task(client) {
-                Some(Task::Lead) => self.state.lead(client, &mut self.payload),
-                Some(Task::Help(lead)) => self.state.help(client, lead, &mut self.payload),
-                Some(Task::Cancel(generation)) => self.state.cancel(client, generation),
-                None => continue,
+            let Some(task) = self.state.task(client) else {
+                continue;
+            };
+            let monitor = self.state.monitor;
+            self.turns = self.turns.wrapping_add(1);
+            monitor.declare(Activity::turn(self.turns, client));
+            match task {
+                Task::Lead => self.state.lead(client, &mut self.payload),
+                Task::Help(lead) => self.state.help(client, lead, &mut self.payload),
+                Task::Cancel(generation) => self.state.cancel(client, generation),
             }
+            monitor.declare(Activity::BETWEEN_TURNS);
+            monitor.port.attend();
             worked = true;
         }
         worked

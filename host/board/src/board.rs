@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{CorePac, Ipc, Locks, Mailbox, MemoryMap};
+use crate::{CorePac, Ipc, Linux, Locks, Mailbox, MemoryMap};
 
 const FORMAT_VERSION: u32 = 1;
 const MAX_CORES: u32 = 8;
@@ -13,11 +13,15 @@ const LOCAL_MEMORY: std::ops::RangeInclusive<u32> = 32 << 10..=1 << 20;
 /// The first is the default.
 const SHIPPED: &[(&str, &str)] = &[
     ("am572x", include_str!("../../../boards/am572x.toml")),
+    ("am571x", include_str!("../../../boards/am571x.toml")),
     ("k2h", include_str!("../../../boards/k2h.toml")),
+    ("k2l", include_str!("../../../boards/k2l.toml")),
+    ("k2e", include_str!("../../../boards/k2e.toml")),
+    ("k2g", include_str!("../../../boards/k2g.toml")),
 ];
 
 /// One SoC, as a file of `boards/` describes it.
-#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
 pub struct Board {
     pub version: u32,
@@ -34,9 +38,10 @@ pub struct Board {
     pub mailboxes: Vec<Mailbox>,
     pub ipc: Option<Ipc>,
     pub locks: Option<Locks>,
+    pub linux: Option<Linux>,
 }
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
 pub struct Dsp {
     pub cores: u32,
@@ -140,7 +145,8 @@ impl Board {
         require(
             LOCAL_MEMORY.contains(&dsp.local_memory),
             "`dsp.local_memory` must be from 32 KiB to 1 MiB",
-        )
+        )?;
+        (self.linux.as_ref()).map_or(Ok(()), |linux| linux.check(dsp.cores))
     }
 }
 
@@ -184,6 +190,8 @@ mod tests {
             ("0x4884_2000", "0x8884_2000", "`ddr` overlaps `mailbox`"),
             ("0x4040_0000", "0x4040_0004", "`ocmc2` must consist of"),
             ("base = 0x8000_0000", "base = 0x9000_0000", "`ddr` must end"),
+            ("0xA000_0000", "0xA010_0000", "`linux.cmem` must consist"),
+            ("0x9500_0000", "0x9900_0000", "must share no aligned"),
             ("inbox = 5", "inbox = 12", "FIFOs go from 0 to 11"),
         ] {
             let error = open_edited(|text| text.replace(from, to)).unwrap_err();

@@ -3,11 +3,13 @@
 #![forbid(unsafe_code)]
 
 mod board;
+mod linux;
 mod machine;
 mod region;
 mod soc;
 
 pub use board::{Board, Dsp, Error};
+pub use linux::Linux;
 pub use machine::Machine;
 pub use region::Region;
 pub use soc::{CorePac, Ipc, LockKind, Locks, Mailbox, MemoryMap, SharedMemory};

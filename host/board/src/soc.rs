@@ -1,6 +1,6 @@
 //! A SoC's memories and hardware blocks, at the addresses where its DSPs see them.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Board, Region};
 
@@ -8,7 +8,7 @@ use crate::{Board, Region};
 const LINE_BYTES: u32 = 128;
 const EVENTS: std::ops::Range<u8> = 4..128;
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
 pub struct MemoryMap {
     /// Each core's own L2. Whatever part serves as cache comes off the top.
@@ -19,7 +19,7 @@ pub struct MemoryMap {
     pub shared: Vec<SharedMemory>,
 }
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
 pub struct SharedMemory {
     pub name: String,
@@ -37,7 +37,7 @@ impl SharedMemory {
 }
 
 /// The base addresses of the register blocks inside each core.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
 pub struct CorePac {
     pub interrupts: u32,
@@ -62,7 +62,7 @@ impl CorePac {
 }
 
 /// The OMAP mailbox between one core and Linux, and the way of its interrupt to the core.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
 pub struct Mailbox {
     pub base: u32,
@@ -70,6 +70,8 @@ pub struct Mailbox {
     pub inbox: u8,
     /// The FIFO that the core writes.
     pub outbox: u8,
+    /// The FIFO by which the other core wakes this one. The firmware needs it.
+    pub peer: Option<u8>,
     /// Which of the mailbox's interrupt lines goes to the core.
     pub user: u8,
     /// The core's array of 16-bit crossbar slots, the first of which feeds event 32.
@@ -95,7 +97,7 @@ impl Mailbox {
 }
 
 /// KeyStone's doorbells.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
 pub struct Ipc {
     /// IPCGR0. The host's register follows those of eight cores, and IPCAR0 is 0x40 further on.
@@ -117,7 +119,7 @@ impl Ipc {
 }
 
 /// Hardware locks, a word each.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
 pub struct Locks {
     pub kind: LockKind,
@@ -131,7 +133,7 @@ impl Locks {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub enum LockKind {
     /// A read of 0 takes it, and a write of 0 releases it.
@@ -145,8 +147,7 @@ fn block(base: u32, size: u32) -> Region {
 }
 
 impl Board {
-    /// Every memory with its name, as linker scripts know them.
-    pub fn memories(&self) -> Vec<(&str, Region)> {
+    pub(crate) fn memories(&self) -> Vec<(&str, Region)> {
         let Some(map) = &self.memory else {
             return Vec::new();
         };
@@ -196,8 +197,11 @@ impl Board {
             }
         }
         for mailbox in &self.mailboxes {
-            if mailbox.inbox.max(mailbox.outbox) >= Mailbox::FIFOS || mailbox.user >= Mailbox::USERS
-            {
+            let last_fifo = mailbox
+                .inbox
+                .max(mailbox.outbox)
+                .max(mailbox.peer.unwrap_or(0));
+            if last_fifo >= Mailbox::FIFOS || mailbox.user >= Mailbox::USERS {
                 return Err("a mailbox's FIFOs go from 0 to 11, and its users from 0 to 3".into());
             }
         }

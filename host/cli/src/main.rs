@@ -1,5 +1,7 @@
 //! The `sidecore` command, which is also the process that hosts simulated cores.
 
+mod board;
+mod doctor;
 mod info;
 mod inspect;
 mod run;
@@ -13,7 +15,7 @@ use clap::Parser;
 
 /// Runs OpenCL kernels on Sidecore's devices.
 ///
-/// SIDECORE_DEVICE chooses the device (`cpu` or `qemu`), SIDECORE_BOARD the SoC that it stands for,
+/// SIDECORE_DEVICE chooses the device (`board`, `c66x`, `cpu` or `qemu`), SIDECORE_BOARD the SoC that it stands for,
 /// and SIDECORE_LOG how much is logged.
 #[derive(Parser)]
 #[command(name = "sidecore", version)]
@@ -23,6 +25,8 @@ enum Command {
     Run(run::Arguments),
     Inspect(inspect::Arguments),
     Sim(sim::Arguments),
+    Doctor(doctor::Arguments),
+    Board(board::Arguments),
     #[command(name = sidecore_device::SERVE, hide = true)]
     Serve(serve::Arguments),
 }
@@ -39,6 +43,8 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments, out),
         Command::Inspect(arguments) => inspect::show(&arguments, out),
         Command::Sim(arguments) => sim::run(&arguments, out),
+        Command::Doctor(arguments) => doctor::examine(&arguments, out),
+        Command::Board(arguments) => board::write(&arguments, out),
         Command::Serve(arguments) => serve::serve(&arguments),
     };
     match outcome {

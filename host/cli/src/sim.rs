@@ -1,9 +1,9 @@
 //! `sidecore sim`, and the C6000 listings of `sidecore inspect`.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 use sidecore_board::Board;
@@ -45,10 +45,7 @@ fn word(text: &str) -> Result<u32, std::num::ParseIntError> {
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let name = arguments.file.display();
     let file = fs::read(&arguments.file).with_context(|| format!("cannot read {name}"))?;
-    let board = match env::var_os("SIDECORE_BOARD").filter(|name| !name.is_empty()) {
-        Some(chosen) => Board::open(chosen).context("SIDECORE_BOARD")?,
-        None => Board::detect().unwrap_or_default(),
-    };
+    let board = crate::board::chosen()?.unwrap_or_default();
     let mut core = Core::new(Arc::new(Soc::new(&board)?), CoreId(0))?;
     prepare(&mut core, &file, arguments).map_err(|error| match error {
         Error::OutsideMemory { .. } => anyhow::anyhow!("{name}: {error}; {}", memories(&board)),

@@ -30,8 +30,8 @@ struct Arguments {
     /// Sources (.cl, .clc), objects, libraries or bitcode
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// cpu, qemu, or an instruction set such as x86-64-v2
-    #[arg(long, default_value = "cpu", value_parser = target)]
+    /// c66x, board, cpu, qemu, or an instruction set such as x86-64-v2
+    #[arg(long, default_value = "c66x", value_parser = target)]
     device: Target,
     /// The file to write [default: the first input's name, in the working directory]
     #[arg(short, value_name = "FILE")]
@@ -75,6 +75,7 @@ fn target(name: &str) -> Result<Target> {
     match name {
         "cpu" => Target::host().context("this processor has no `cpu` device"),
         "qemu" => Ok(Target::CortexM),
+        "board" => Ok(Target::C66x),
         _ => (Target::ALL.into_iter().find(|it| it.name() == name)).context("no such device"),
     }
 }

@@ -11,7 +11,7 @@ use sidecore_board::Board;
 use sidecore_c66x_isa::{Reference, ReferenceKind, Relocatable, assemble_relocatable};
 use sidecore_image::link::{Linker, Script};
 use sidecore_image::object::{Binding, Definition, Object, Relocation, Section, Symbol};
-use sidecore_image::{EM_TI_C6000, c6000};
+use sidecore_image::{EM_TI_C6000, c6000, firmware};
 
 /// Chooses this command line.
 pub const FLAG: &str = "--executable";
@@ -35,6 +35,9 @@ struct Arguments {
     /// The linker script [default: everything in DDR]
     #[arg(short = 'T', long, value_name = "FILE")]
     script: Option<PathBuf>,
+    /// This is Sidecore's firmware: write the board's addresses and resource table into it
+    #[arg(long)]
+    firmware: bool,
 }
 
 enum Input {
@@ -60,7 +63,10 @@ pub fn run() -> Result<ExitCode> {
             Input::Binary(bytes) => linker.add_file(&name, bytes)?,
         }
     }
-    let executable = linker.link(&script, &board.memories())?;
+    let mut executable = linker.link(&script, &board.link_regions())?;
+    if arguments.firmware {
+        firmware::configure(&mut executable, &board)?;
+    }
     let output = arguments.output.display();
     fs::write(&arguments.output, executable).with_context(|| format!("cannot write {output}"))?;
     Ok(ExitCode::SUCCESS)

@@ -3,14 +3,17 @@
 use std::num::NonZero;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Duration;
 use std::{env, thread};
 
 use sidecore_abi::command::Nanos;
 use sidecore_abi::futex::Party;
 use sidecore_abi::mailbox::Mailbox;
-use sidecore_abi::{Address, CoreSet, Size, Span};
-use sidecore_board::{Board, Machine, Region};
+use sidecore_abi::platform::Division;
+use sidecore_abi::{CoreSet, Size, Span};
+use sidecore_board::{Board, Linux, Machine};
 use sidecore_image::Target;
+use sidecore_image::firmware::span;
 
 use crate::Error;
 
@@ -24,6 +27,10 @@ pub enum Kind {
     Cpu,
     /// The firmware built for Cortex-M, under QEMU.
     Qemu,
+    /// The board's own firmware on the C66x simulator, in a child process.
+    C66x,
+    /// The SoC's DSPs.
+    Board,
 }
 
 impl Kind {
@@ -32,6 +39,8 @@ impl Kind {
         match self {
             Self::Cpu => "cpu",
             Self::Qemu => "qemu",
+            Self::C66x => "c66x",
+            Self::Board => "board",
         }
     }
 }
@@ -40,13 +49,7 @@ impl FromStr for Kind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        if name == "board" {
-            return Err(Error::Unavailable {
-                device: "board",
-                reason: "this release cannot drive the DSPs; set SIDECORE_DEVICE=cpu or qemu to simulate them",
-            });
-        }
-        let found = [Self::Cpu, Self::Qemu]
+        let found = [Self::Cpu, Self::Qemu, Self::C66x, Self::Board]
             .into_iter()
             .find(|it| it.name() == name);
         found.ok_or_else(|| Error::UnknownDevice(name.into()))
@@ -65,10 +68,12 @@ pub struct Description {
     pub shared: Span,
     /// The memory that the shared file stands for, which starts with `shared`.
     pub(crate) backed: Span,
+    /// The longest that a work-group may run before the cores are reset.
+    pub timeout: Option<Duration>,
 }
 
 impl Description {
-    /// The devices that SIDECORE_DEVICE and SIDECORE_BOARD ask for.
+    /// The devices that SIDECORE_DEVICE, SIDECORE_BOARD and SIDECORE_TIMEOUT ask for.
     pub fn from_environment() -> Result<Vec<Self>, Error> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         let chosen = variable("SIDECORE_BOARD").map(Board::open).transpose();
@@ -82,41 +87,77 @@ impl Description {
             return Err(Error::TooManyDevices(MAX_DEVICES));
         }
         let host_cores = || thread::available_parallelism().map_or(1, NonZero::get) as u32;
-        let cores = chosen.as_ref().map_or_else(host_cores, |it| it.dsp.cores);
-        let board = chosen.or(detected).unwrap_or_default();
-        let describe = |name: &str| Self::new(name.trim().parse()?, board.clone(), cores);
+        let cpu_cores = chosen.as_ref().map_or_else(host_cores, |it| it.dsp.cores);
+        let known = chosen.or(detected);
+        let timeout = variable("SIDECORE_TIMEOUT").map(|it| seconds(&it.to_string_lossy()));
+        let timeout = timeout.transpose()?;
+        let describe = |name: &str| {
+            let kind = name.trim().parse()?;
+            if kind == Kind::Board && known.is_none() {
+                return Err(Error::Unavailable {
+                    device: "board",
+                    reason: "this machine has no supported SoC; set SIDECORE_DEVICE=c66x to simulate one",
+                });
+            }
+            let board = known.clone().unwrap_or_default();
+            let cores = if kind == Kind::Cpu {
+                cpu_cores
+            } else {
+                board.dsp.cores
+            };
+            Ok(Self {
+                timeout,
+                ..Self::new(kind, board, cores)?
+            })
+        };
         names.split(',').map(describe).collect()
     }
 
     /// A device with as many of `cores` as its kind can have.
-    pub fn new(kind: Kind, board: Board, cores: u32) -> Result<Self, Error> {
-        let (target, most_cores, machine, backed) = match kind {
+    pub fn new(kind: Kind, mut board: Board, cores: u32) -> Result<Self, Error> {
+        let of = |machine: Machine, backed| [machine.memory["shared"], machine.memory[backed]];
+        let (target, cores, [shared, backed]) = match kind {
             Kind::Cpu => {
                 let target = Target::host().ok_or(Error::Unavailable {
                     device: "cpu",
-                    reason: "it needs an x86-64 host; set SIDECORE_DEVICE=qemu",
+                    reason: "it needs an x86-64 host; set SIDECORE_DEVICE=c66x or qemu",
                 })?;
-                (target, CoreSet::CAPACITY, Machine::hosted(), "shared")
+                (
+                    target,
+                    cores.clamp(1, CoreSet::CAPACITY),
+                    of(Machine::hosted(), "shared"),
+                )
             }
-            Kind::Qemu => (Target::CortexM, 1, Machine::mps3_an547(), "ddr"),
+            Kind::Qemu => (Target::CortexM, 1, of(Machine::mps3_an547(), "ddr")),
+            Kind::C66x | Kind::Board => {
+                let linux = board.linux.as_ref();
+                let cmem = linux
+                    .ok_or_else(|| Error::NoLinux(board.name.clone()))?
+                    .cmem;
+                board.dsp.cores = cores.clamp(1, board.dsp.cores);
+                (Target::C66x, board.dsp.cores, [cmem; 2])
+            }
         };
-        let span = |Region { base, size }| Span::new(Address(base), Size(size));
         Ok(Self {
             kind,
             target,
-            cores: cores.clamp(1, most_cores),
+            cores,
             board,
-            shared: span(machine.memory["shared"]),
-            backed: span(machine.memory[backed]),
+            shared: span(shared),
+            backed: span(backed),
+            timeout: None,
         })
     }
 
     pub fn name(&self) -> String {
-        format!(
-            "Sidecore {} (simulated {})",
-            self.kind.name(),
-            self.board.name
-        )
+        match (self.kind, &self.board.name) {
+            (Kind::Board, board) => format!("Sidecore C66x ({board})"),
+            (kind, board) => format!("Sidecore {} (simulated {board})", kind.name()),
+        }
+    }
+
+    pub(crate) fn linux(&self) -> &Linux {
+        self.board.linux.as_ref().expect("only a C66x device asks")
     }
 
     pub fn local_memory(&self) -> Size {
@@ -129,6 +170,7 @@ impl Description {
             Kind::Cpu => Nanos(1),
             // The machine's counter runs at 32 MHz.
             Kind::Qemu => Nanos(32),
+            Kind::C66x | Kind::Board => Nanos(1000_u32.div_ceil(self.board.dsp.clock_mhz).into()),
         }
     }
 
@@ -144,8 +186,22 @@ impl Description {
 
     /// The memory for buffers and programs.
     pub fn heap(&self) -> Span {
+        if self.target == Target::C66x {
+            let Self { shared, cores, .. } = *self;
+            return Division { shared, cores }.heap();
+        }
         self.shared
             .split((self.control().size + GAP).round_up(GAP))
             .1
     }
+}
+
+fn seconds(text: &str) -> Result<Duration, Error> {
+    let time = text
+        .trim()
+        .parse()
+        .ok()
+        .and_then(|it| Duration::try_from_secs_f64(it).ok());
+    time.filter(|it| !it.is_zero())
+        .ok_or_else(|| Error::Timeout(text.into()))
 }

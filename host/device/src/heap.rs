@@ -22,16 +22,13 @@ impl Heap {
         let padding = |start: Address| Size(start.0.wrapping_neg() % alignment.0);
         let fits = |&&(room, start): &&(Size, Address)| padding(start) <= room - size;
         let &(room, start) = self.by_size.range((size, Address(0))..).find(fits)?;
-        let hole = Span::new(start, room);
-        self.remove(hole);
-        let (before, rest) = hole.split(padding(start));
-        let (taken, after) = rest.split(size);
-        self.insert(before);
-        self.insert(after);
+        let taken = Span::new(start + padding(start), size);
+        self.take(Span::new(start, room), taken);
         Some(taken)
     }
 
-    pub fn free(&mut self, mut span: Span) {
+    /// Returns the free span that it has become part of.
+    pub fn free(&mut self, mut span: Span) -> Span {
         let as_span = |(&start, &size)| Span::new(start, size);
         let before = self.by_address.range(..span.start).next_back().map(as_span);
         let after = self.by_address.get_key_value(&span.end()).map(as_span);
@@ -41,6 +38,14 @@ impl Heap {
             span = Span::new(span.start.min(neighbour.start), span.size + neighbour.size);
         }
         self.insert(span);
+        span
+    }
+
+    /// Takes `part` out of `hole`, which is a whole free span.
+    pub fn take(&mut self, hole: Span, part: Span) {
+        self.remove(hole);
+        self.insert(Span::new(hole.start, part.start - hole.start));
+        self.insert(Span::new(part.end(), hole.end() - part.end()));
     }
 
     pub fn largest_free(&self) -> Size {
@@ -88,7 +93,9 @@ mod tests {
             live.push(span);
         }
         assert!(refusals > 0, "the heap never filled up");
-        live.into_iter().for_each(|span| heap.free(span));
+        for span in live {
+            heap.free(span);
+        }
         assert_eq!(heap.allocate(WHOLE.size, Size(128)), Some(WHOLE));
     }
 }

@@ -4,11 +4,12 @@ use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{env, mem};
+use std::{env, fs, mem};
 
 use nix::libc;
+use sidecore_board::Board;
 
-use crate::Error;
+use crate::{Error, system};
 
 const COMMAND: &str = "bin/sidecore";
 
@@ -43,6 +44,14 @@ pub fn compiler() -> Result<PathBuf, Error> {
 
 pub fn firmware(name: &str) -> Result<PathBuf, Error> {
     find(&Path::new("share/sidecore/firmware").join(name))
+}
+
+/// The C66x image that the board names, fitted to it. For a board that is shipped, that changes nothing.
+pub fn c66x_firmware(board: &Board) -> Result<Vec<u8>, Error> {
+    let linux = (board.linux.as_ref()).ok_or_else(|| Error::NoLinux(board.name.clone()))?;
+    let mut image = fs::read(firmware(&linux.firmware)?).map_err(system("read the firmware"))?;
+    sidecore_image::firmware::configure(&mut image, board)?;
+    Ok(image)
 }
 
 fn find(relative: &Path) -> Result<PathBuf, Error> {

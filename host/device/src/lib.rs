@@ -5,6 +5,8 @@
 //! the transport, the way to start a core and ring its doorbell, differs between devices.
 
 mod bell;
+pub mod board;
+mod caches;
 mod client;
 mod clock;
 mod description;
@@ -13,25 +15,28 @@ pub mod installation;
 mod loader;
 mod mapping;
 mod memory;
+mod shadow;
 mod transport;
+mod watch;
 
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use bell::host_bell;
+pub use caches::{HostCaches, Window};
 pub use client::{Client, Completion, Firmware};
 pub use clock::now;
 pub use description::{Description, Kind};
 pub use loader::Loaded;
 pub use memory::{Block, Memory};
 use sidecore_abi::Size;
-pub use transport::process::{SERVE, bind_to_application};
-pub use transport::qemu::emulator;
+pub use transport::process::{DEBUG_PREFIX, SERVE, bind_to_application};
+pub use transport::socket::emulator;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    #[error("SIDECORE_DEVICE names `{0}`; the devices are `cpu` and `qemu`")]
+    #[error("SIDECORE_DEVICE names `{0}`; the devices are `board`, `c66x`, `cpu` and `qemu`")]
     UnknownDevice(String),
     #[error("SIDECORE_DEVICE lists more than {0} devices")]
     TooManyDevices(usize),
@@ -42,6 +47,13 @@ pub enum Error {
         device: &'static str,
         reason: &'static str,
     },
+    #[error("board `{0}` has no `[linux]`, which the `board` and `c66x` devices need")]
+    NoLinux(String),
+    #[error("SIDECORE_TIMEOUT is `{0}`, not a positive number of seconds")]
+    Timeout(String),
+    /// Something that the machine lacks, and how to supply it.
+    #[error("{problem}; {fix}")]
+    Setup { problem: String, fix: String },
     #[error("`{0}` is not installed; set SIDECORE_PREFIX to the folder that `make install` filled")]
     NotInstalled(PathBuf),
     #[error("cannot {action}: {cause}")]
@@ -72,7 +84,7 @@ fn system<E: Into<io::Error>>(action: &'static str) -> impl Fn(E) -> Error {
     }
 }
 
-/// Starts a device. Its cores stop when the client is dropped.
+/// Starts a device. Simulated cores stop when the client is dropped.
 pub fn open(description: &Description) -> Result<(Arc<Memory>, Client), Error> {
     let memory = Arc::new(Memory::new(description)?);
     let client = Client::connect(description.clone(), memory.clone())?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use sidecore_abi::command::{Launch, LoadId};
+use sidecore_abi::command::{Launch, LoadId, Needs};
 use sidecore_abi::kernel::Range;
 use sidecore_abi::{Address, Size, Span};
 use sidecore_image::Image;
@@ -40,12 +40,13 @@ impl Loaded {
 
     /// The launch of the manifest's `kernel`-th kernel.
     #[inline]
-    pub fn launch(&self, kernel: usize, range: Range) -> Launch {
+    pub fn launch(&self, kernel: usize, range: Range, needs: Needs) -> Launch {
         Launch {
             entry: self.entries[kernel],
             code: self.code,
             load: self.id,
             range,
+            needs,
         }
     }
 

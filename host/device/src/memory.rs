@@ -2,17 +2,23 @@ use std::fs::File;
 use std::sync::Arc;
 
 use nix::fcntl::{FallocateFlags, fallocate};
-use parking_lot::Mutex;
-use sidecore_abi::{LINE, Size, Span, Window};
+use parking_lot::{Mutex, MutexGuard};
+use sidecore_abi::{Address, LINE, Size, Span};
 
+use crate::board::{self, CHUNK, Commons, Root};
 use crate::heap::Heap;
 use crate::mapping::Mapping;
-use crate::{Description, Error, system};
+use crate::{Description, Error, Kind, Window, shadow, system};
+
+/// The least free memory that a process gives back to the others.
+const SURPLUS: Size = Size(4 * CHUNK.0);
 
 /// The contiguous memory that the host shares with one device. It outlives a restart of the cores.
 pub struct Memory {
     mapping: Mapping,
     heap: Mutex<Heap>,
+    /// Where other processes use the memory too, the heap has only what it has leased from this.
+    commons: Option<Arc<Commons>>,
 }
 
 /// Part of a [`Memory`], freed on drop. It shares no cache line with another.
@@ -23,11 +29,26 @@ pub struct Block {
 
 impl Memory {
     pub(crate) fn new(device: &Description) -> Result<Self, Error> {
-        let mapping = Mapping::new(c"sidecore-memory", device.backed.size, device.shared);
+        if device.kind == Kind::Board {
+            return Ok(Self {
+                commons: Some(Commons::open(Root::default(), device)?.into()),
+                mapping: board::map(&Root::default(), device)?,
+                heap: Mutex::default(),
+            });
+        }
+        let mut mapping = Mapping::new(c"sidecore-memory", device.backed.size, device.shared);
+        if device.kind == Kind::C66x {
+            mapping = mapping.and_then(shadow::over);
+        }
         Ok(Self {
             mapping: mapping.map_err(system("map device memory"))?,
             heap: Mutex::new(Heap::new(device.heap())),
+            commons: None,
         })
+    }
+
+    pub(crate) fn commons(&self) -> Option<&Arc<Commons>> {
+        self.commons.as_ref()
     }
 
     #[inline]
@@ -58,8 +79,19 @@ impl Memory {
         alignment: Size,
     ) -> Result<Block, Error> {
         let rounded = wanted.max(1).checked_next_multiple_of(alignment.bytes());
+        let size = rounded
+            .and_then(Size::new)
+            .filter(|&it| it < self.window().span().size);
         let mut heap = self.heap.lock();
-        match rounded.and_then(|size| heap.allocate(Size::new(size)?, alignment)) {
+        let mut found = size.and_then(|size| heap.allocate(size, alignment));
+        if let (None, Some(size), Some(commons)) = (found, size, &self.commons)
+            && let Some(more) =
+                MutexGuard::unlocked(&mut heap, || commons.lease(self.window(), size))?
+        {
+            heap.free(more);
+            found = heap.allocate(size, alignment);
+        }
+        match found {
             Some(span) => Ok(Block {
                 memory: self.clone(),
                 span,
@@ -68,6 +100,20 @@ impl Memory {
                 wanted,
                 largest: heap.largest_free(),
             }),
+        }
+    }
+
+    fn free(&self, span: Span) {
+        let mut heap = self.heap.lock();
+        let hole = heap.free(span);
+        let (start, end) = (
+            hole.start.0.next_multiple_of(CHUNK.0),
+            hole.end().0 / CHUNK.0 * CHUNK.0,
+        );
+        let chunks = Span::new(Address(start), Size(end.saturating_sub(start)));
+        if let Some(commons) = self.commons.as_ref().filter(|_| chunks.size >= SURPLUS) {
+            heap.take(hole, chunks);
+            commons.give_back(chunks);
         }
     }
 }
@@ -86,6 +132,6 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        self.memory.heap.lock().free(self.span);
+        self.memory.free(self.span);
     }
 }

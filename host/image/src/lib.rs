@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod firmware;
 pub mod link;
 mod manifest;
 pub mod object;
@@ -55,6 +56,8 @@ pub enum Error {
     Duplicate { symbol: String, files: [String; 2] },
     #[error("nothing defines {0}")]
     Undefined(String),
+    #[error("the firmware does not fit board `{board}`: {problem}")]
+    Unfit { board: String, problem: String },
     #[error("linker script: {0}")]
     Script(String),
     #[error("cannot write the binary: {0}")]

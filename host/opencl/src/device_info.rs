@@ -1,6 +1,9 @@
 //! `clGetDeviceInfo`
 
+use std::env;
+
 use opencl_sys::*;
+use sidecore_runtime::image::Target;
 use sidecore_runtime::{LINE, MAX_GROUP_SIZE, compiler_available, language};
 
 use crate::device::Device;
@@ -17,12 +20,44 @@ const FP_CONFIG: cl_device_fp_config = CL_FP_DENORM
     | CL_FP_ROUND_TO_ZERO
     | CL_FP_ROUND_TO_INF
     | CL_FP_FMA;
+const DSP_FP_CONFIG: cl_device_fp_config = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
 
-fn extensions() -> Vec<&'static str> {
+fn is_dsp(device: &Device) -> bool {
+    device.inner.description().target == Target::C66x
+}
+
+/// The C66x flushes subnormals, and has only a slow routine for a fused multiply-add.
+fn single_config(device: &Device) -> cl_device_fp_config {
+    match is_dsp(device) {
+        true => DSP_FP_CONFIG,
+        false => FP_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+    }
+}
+
+/// `double` always compiles, but OpenCL demands subnormals of a device that says so. As with TI's
+/// runtime, a program can ask to be told all the same.
+fn double_config(device: &Device) -> cl_device_fp_config {
+    match is_dsp(device) {
+        true if env::var_os("TI_OCL_ENABLE_FP64").is_some() => DSP_FP_CONFIG,
+        true => 0,
+        false => FP_CONFIG,
+    }
+}
+
+/// Whether the device owns up to an extension or a feature of the language.
+fn offers(device: &Device, name: &str) -> bool {
+    !name.ends_with("_fp64") || double_config(device) != 0
+}
+
+fn extensions(device: &Device) -> Vec<&'static str> {
     // The embedded profile has to say that it has 64-bit integers.
     let embedded = (!compiler_available()).then_some(&"cles_khr_int64");
     let names = language::EXTENSIONS.iter().chain(platform::EXTENSIONS);
-    names.chain(embedded).copied().collect()
+    names
+        .chain(embedded)
+        .copied()
+        .filter(|name| offers(device, name))
+        .collect()
 }
 
 /// The number of work-items that fills a vector register with 32-bit values.
@@ -50,8 +85,8 @@ pub fn info(device: Raw<Device>, name: cl_device_info) -> Result<Answer> {
         CL_DRIVER_VERSION => answer_text(env!("CARGO_PKG_VERSION")),
         // The date that stands for "none".
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer_text("v0000-01-01-00"),
-        CL_DEVICE_EXTENSIONS => answer_text(extensions().join(" ")),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => answer_extensions(&extensions()),
+        CL_DEVICE_EXTENSIONS => answer_text(extensions(&device).join(" ")),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => answer_extensions(&extensions(&device)),
         CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => Answer::flag(true),
         CL_DEVICE_REFERENCE_COUNT => answer::<cl_uint>(device.references()),
 
@@ -65,16 +100,17 @@ pub fn info(device: Raw<Device>, name: cl_device_info) -> Result<Answer> {
             answer_versions(versions.map(|&(major, minor)| ("OpenCL C", version(major, minor))))
         }
         CL_DEVICE_OPENCL_C_FEATURES => {
-            answer_versions(language::FEATURES.iter().map(|&name| (name, version(3, 0))))
+            let features = language::FEATURES
+                .iter()
+                .filter(|name| offers(&device, name));
+            answer_versions(features.map(|&name| (name, version(3, 0))))
         }
         CL_DEVICE_ADDRESS_BITS => answer::<cl_uint>(32),
         CL_DEVICE_MAX_PARAMETER_SIZE => answer::<usize>(1024),
         // Output is drained as it comes, so any amount arrives.
         CL_DEVICE_PRINTF_BUFFER_SIZE => answer::<usize>(1 << 20),
-        CL_DEVICE_SINGLE_FP_CONFIG => {
-            answer::<cl_device_fp_config>(FP_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
-        }
-        CL_DEVICE_DOUBLE_FP_CONFIG => answer::<cl_device_fp_config>(FP_CONFIG),
+        CL_DEVICE_SINGLE_FP_CONFIG => answer::<cl_device_fp_config>(single_config(&device)),
+        CL_DEVICE_DOUBLE_FP_CONFIG => answer::<cl_device_fp_config>(double_config(&device)),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => answer::<cl_device_atomic_capabilities>(
             CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
         ),
@@ -104,6 +140,11 @@ pub fn info(device: Raw<Device>, name: cl_device_info) -> Result<Answer> {
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Answer::flag(true),
 
         // Vectors. The compiler fills them with work-items, so kernels need not.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
+            if double_config(&device) == 0 =>
+        {
+            answer::<cl_uint>(0)
+        }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::context::Site;
+use sidecore_abi::command::Needs;
 use sidecore_abi::kernel::CONTEXT_ITEMS;
 use sidecore_abi::{Address, LINE, Size, Span};
 use sidecore_image::{self as image, AddressSpace, Argument};
@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use zerocopy::{Immutable, IntoBytes};
 
 use crate::buffer::{Use, WeakBuffer};
+use crate::context::Site;
 use crate::program::{Attachment, Entry};
 use crate::scheduler::{Action, Bytes, DeviceWork, Work};
 use crate::{Buffer, Context, Device, Error, MAX_GROUP_SIZE, Program, Range, Result};
@@ -252,8 +253,13 @@ impl Kernel {
         check_fits("bytes of local memory", local_memory, local_limit)?;
         check_fits("bytes of stack", kernel.stack_size.0.into(), firmware.stack)?;
         check_fits("bytes to keep across barriers", kept, firmware.context)?;
+        let needs = Needs {
+            local_memory: Size(local_memory as u32),
+            stack: kernel.stack_size,
+            context: Size(kept as u32),
+        };
         Ok(Work::Device(DeviceWork {
-            action: Action::Launch(entry.launch(range), entry.clone()),
+            action: Action::Launch(entry.launch(range, needs), entry.clone()),
             payload,
             uses,
         }))

@@ -24,20 +24,26 @@ const ITEMS: usize = 1 << 14;
 
 impl Bench {
     fn each() -> impl Iterator<Item = Self> {
-        [(Kind::Cpu, 1), (Kind::Cpu, 5), (Kind::Qemu, 1)]
-            .into_iter()
-            .map(|(kind, cores)| {
-                let device = Device::new(Description::new(kind, Board::default(), cores).unwrap());
-                let context = Context::new([device.clone()]).unwrap();
-                let program = Program::from_source(&context, SOURCE);
-                program.build("").unwrap();
-                Self {
-                    queue: Queue::new(&context, &device, QueueOptions::default()).unwrap(),
-                    buffer: Buffer::from_slice(&context, &[0_u32; ITEMS]).unwrap(),
-                    program,
-                    context,
-                }
-            })
+        [
+            (Kind::Cpu, 1),
+            (Kind::Cpu, 5),
+            (Kind::Qemu, 1),
+            (Kind::C66x, 2),
+        ]
+        .into_iter()
+        .filter(|(kind, _)| cfg!(target_arch = "x86_64") || *kind != Kind::Cpu)
+        .map(|(kind, cores)| {
+            let device = Device::new(Description::new(kind, Board::default(), cores).unwrap());
+            let context = Context::new([device.clone()]).unwrap();
+            let program = Program::from_source(&context, SOURCE);
+            program.build("").unwrap();
+            Self {
+                queue: Queue::new(&context, &device, QueueOptions::default()).unwrap(),
+                buffer: Buffer::from_slice(&context, &[0_u32; ITEMS]).unwrap(),
+                program,
+                context,
+            }
+        })
     }
 
     fn add(&self, queue: &Queue, buffer: &Buffer, n: u32, after: &[Event]) -> Event {

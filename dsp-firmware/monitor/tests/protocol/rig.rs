@@ -114,9 +114,9 @@ impl Port for Core {
 
     fn invalidate_code(&self, _: Span) {}
 
-    fn call(&self, entry: Address, arguments: &[u8], groups: &Groups) {
-        let kernel = self.machine.kernels.lock().unwrap()[&entry.0].clone();
-        kernel(self.monitor.get().unwrap(), arguments, groups);
+    fn call(&self, launch: &Launch, arguments: &[u8], groups: Groups) {
+        let kernel = self.machine.kernels.lock().unwrap()[&launch.entry.0].clone();
+        kernel(self.monitor.get().unwrap(), arguments, &groups);
     }
 }
 
@@ -174,6 +174,7 @@ impl Machine {
             entry,
             code: FREE,
             load: LoadId(0),
+            needs: Default::default(),
             range: Range {
                 dimensions,
                 offset,

@@ -3,10 +3,10 @@ use core::ptr::{self, NonNull};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use sidecore_abi::command::Nanos;
+use sidecore_abi::command::{Launch, Nanos};
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::ClientId;
-use sidecore_abi::{Address, Coherent, CoreId, Span, Window, Word};
+use sidecore_abi::{Coherent, CoreId, Span, Window, Word};
 use sidecore_monitor::Port;
 
 use crate::hardware;
@@ -92,10 +92,10 @@ impl Port for CortexM {
         }
     }
 
-    fn call(&self, entry: Address, arguments: &[u8], groups: &Groups) {
+    fn call(&self, launch: &Launch, arguments: &[u8], groups: Groups) {
         type Entry = unsafe extern "C" fn(*const u8, *const Groups);
-        let entry = ptr::with_exposed_provenance(entry.0 as usize);
+        let entry = ptr::with_exposed_provenance(launch.entry.0 as usize);
         // SAFETY: running the client's code is what this machine is for.
-        unsafe { transmute::<*const (), Entry>(entry)(arguments.as_ptr(), groups) }
+        unsafe { transmute::<*const (), Entry>(entry)(arguments.as_ptr(), &groups) }
     }
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use nix::sched::sched_getcpu;
 use nix::time::ClockId;
-use sidecore_abi::command::Nanos;
+use sidecore_abi::command::{Launch, Nanos};
 use sidecore_abi::futex::Party;
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::{ClientId, Mailbox};
-use sidecore_abi::{Address, Coherent, CoreId, Span, Window, Word};
+use sidecore_abi::{Coherent, CoreId, Span, Window, Word};
 use sidecore_monitor::Port;
 
 use crate::{memory, placement};
@@ -104,10 +104,11 @@ impl Port for Hosted {
     fn invalidate_code(&self, _: Span) {}
 
     #[inline]
-    fn call(&self, entry: Address, arguments: &[u8], groups: &Groups) {
+    fn call(&self, launch: &Launch, arguments: &[u8], groups: Groups) {
         type Entry = unsafe extern "C" fn(*const u8, *const Groups);
+        let entry = memory::pointer(launch.entry);
         // SAFETY: running the client's code is what this process is for, and all that it can harm
         // is this process. Both records are on this core's stack, so 32 bits reach them.
-        unsafe { transmute::<*mut (), Entry>(memory::pointer(entry))(arguments.as_ptr(), groups) }
+        unsafe { transmute::<*mut (), Entry>(entry)(arguments.as_ptr(), &groups) }
     }
 }

@@ -101,12 +101,8 @@ impl Core {
     /// if the program names one, and returns the top of the largest memory that it leaves free.
     pub fn load(&mut self, executable: &Executable) -> Result<Address, Error> {
         self.reset(executable.entry());
+        self.copy_in(executable)?;
         let segments = executable.segments()?;
-        for segment in &segments {
-            self.cpu.corepac.locate(segment.address, segment.bytes)?;
-            self.write_memory(segment.address, &vec![0; segment.bytes])?;
-            self.write_memory(segment.address, segment.contents)?;
-        }
         self.symbols = executable.symbols();
         let data_pointer = ["__c6xabi_DSBT_BASE", "__TI_STATIC_BASE"]
             .into_iter()
@@ -126,6 +122,15 @@ impl Core {
             Some((STACK_BYTES.., end)) => Ok(Address((end - 8) as u32)),
             _ => Err(Error::NoRoomForStack),
         }
+    }
+
+    pub(crate) fn copy_in(&self, executable: &Executable) -> Result<(), Error> {
+        for segment in executable.segments()? {
+            self.cpu.corepac.locate(segment.address, segment.bytes)?;
+            self.write_memory(segment.address, &vec![0; segment.bytes])?;
+            self.write_memory(segment.address, segment.contents)?;
+        }
+        Ok(())
     }
 
     /// Makes the next `run` call `function`, with word-sized arguments placed as the EABI says.
@@ -205,6 +210,11 @@ impl Core {
     pub fn wait_for_event(&self, timeout: Duration) -> bool {
         let CorePac { soc, id, .. } = &self.cpu.corepac;
         soc.signals[usize::from(id.0)].wait(timeout)
+    }
+
+    /// Lets time pass for an idle core.
+    pub(crate) fn sleep(&mut self, cycles: u64) {
+        self.cpu.slept += cycles;
     }
 
     /// Hands the fault that stopped the core to the program's exception handler, so that `run` can

@@ -81,6 +81,16 @@ impl<'a> Executable<'a> {
         self.file.get(range).ok_or_else(cut_short)
     }
 
+    /// The address and contents of a section.
+    pub(crate) fn section(&self, name: &str) -> Option<(Address, &'a [u8])> {
+        let mut sections = self.elf.section_headers.iter();
+        let section = sections.find(|it| self.elf.shdr_strtab.get_at(it.sh_name) == Some(name))?;
+        Some((
+            Address(section.sh_addr as u32),
+            self.file.get(section.file_range()?)?,
+        ))
+    }
+
     pub fn code_sections(&self) -> Result<Vec<CodeSection<'a>>, Error> {
         let mut sections = Vec::new();
         for (index, section) in self.elf.section_headers.iter().enumerate() {

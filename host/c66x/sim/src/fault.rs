@@ -28,6 +28,10 @@ pub enum Error {
     NoSuchSymbol(String),
     #[error("the board's memory has no room left for a stack")]
     NoRoomForStack,
+    #[error("remoteproc would refuse this firmware: {0}")]
+    Refused(&'static str),
+    #[error("the firmware crashed as it booted: {0}")]
+    Crashed(String),
 }
 
 /// Why an access failed.

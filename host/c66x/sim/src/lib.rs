@@ -21,12 +21,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cluster;
 mod code;
 mod core;
 mod corepac;
 mod cpu;
 mod executable;
 mod fault;
+pub mod linux;
 mod loop_body;
 mod loop_buffer;
 mod packet;
@@ -34,6 +36,7 @@ mod semantics;
 mod soc;
 
 pub use crate::core::{Core, Counters, Issued, Stop};
+pub use cluster::Cluster;
 pub use corepac::MemoryCounters;
 pub use executable::{CodeSection, Executable};
 pub use fault::{BusError, Cause, Error, Fault};

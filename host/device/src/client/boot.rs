@@ -1,19 +1,16 @@
-//! Starts the cores and claims a client slot.
+//! Starts simulated cores, and reads what their firmware offers.
 
-use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use nix::fcntl::{FcntlArg, fcntl};
-use nix::libc;
 use sidecore_abi::mailbox::{self, ClientId, Export, MAX_EXPORTS, Mailbox, Setup};
-use sidecore_abi::{Address, Size, Window};
+use sidecore_abi::{Address, Size};
 
 use crate::transport::{self, Transport};
-use crate::{Description, Error, Memory, host_bell};
+use crate::{Description, Error, Memory, Window, host_bell};
 
 /// Far more than any device needs, even on a machine that is overloaded.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// What running firmware offers to kernels.
 #[derive(Clone, Debug)]
@@ -32,7 +29,7 @@ impl Firmware {
         found.map(|export| export.address)
     }
 
-    fn read(window: &Window, mailbox: Mailbox) -> Self {
+    pub(super) fn read(window: &Window, mailbox: Mailbox) -> Self {
         let greeting = window.get(mailbox.greeting());
         let exports = 0..greeting.exports.min(MAX_EXPORTS);
         Self {
@@ -46,19 +43,23 @@ impl Firmware {
     }
 }
 
-/// Boots cores that are not running, on a clean mailbox. The heap is left as it is.
-pub fn boot(
-    device: &Description,
-    memory: &Arc<Memory>,
-    client: ClientId,
-) -> Result<(Box<dyn Transport>, Firmware), Error> {
-    let (window, mailbox) = (memory.window(), device.mailbox());
-    memory.clear(device.control())?;
+/// Writes what cores must find when they start.
+pub fn set_up(window: &Window, device: &Description) {
     let setup = Setup {
         cores: device.cores,
         log_level: log::max_level() as u32,
     };
     window.put(Mailbox::setup(device.shared.start), &setup);
+}
+
+/// Boots cores for this process alone, on a clean mailbox. The heap is left as it is.
+pub fn boot(
+    device: &Description,
+    memory: &Arc<Memory>,
+) -> Result<(ClientId, Box<dyn Transport>), Error> {
+    let (window, mailbox, client) = (memory.window(), device.mailbox(), ClientId(0));
+    memory.clear(device.control())?;
+    set_up(window, device);
     let generation = window.load(mailbox.generation(client)).next();
     window.store(mailbox.generation(client), generation);
 
@@ -82,39 +83,5 @@ pub fn boot(
         bell.sleep(ticket, Some(Duration::from_millis(100)));
     }
     log::info!("{} started in {:.1?}", device.name(), began.elapsed());
-    Ok((transport, Firmware::read(window, mailbox)))
-}
-
-/// Takes the first free slot by locking the byte of that number. However this process ends, the
-/// system gives the slot back.
-pub fn claim_slot(file: &File) -> Result<ClientId, Error> {
-    let lock = |client: &ClientId| {
-        let byte = libc::flock {
-            l_type: libc::F_WRLCK as _,
-            l_whence: libc::SEEK_SET as _,
-            l_start: client.0 as _,
-            l_len: 1,
-            l_pid: 0,
-        };
-        fcntl(file, FcntlArg::F_OFD_SETLK(&byte)).is_ok()
-    };
-    ClientId::all().find(lock).ok_or(Error::NoSlot)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn slots_go_to_one_holder_at_a_time() {
-        let shared = tempfile::NamedTempFile::new().unwrap();
-        let mut holders: Vec<_> = ClientId::all().map(|_| shared.reopen().unwrap()).collect();
-        for (holder, client) in holders.iter().zip(ClientId::all()) {
-            assert_eq!(claim_slot(holder).unwrap(), client);
-        }
-        let late = shared.reopen().unwrap();
-        assert!(matches!(claim_slot(&late), Err(Error::NoSlot)));
-        holders.remove(3);
-        assert_eq!(claim_slot(&late).unwrap(), ClientId(3));
-    }
+    Ok((client, transport))
 }

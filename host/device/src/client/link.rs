@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 use sidecore_abi::command::{Command, Nanos, Status, Terms};
 use sidecore_abi::mailbox::Channel;
 use sidecore_abi::output::{Header, Topic};
-use sidecore_abi::{Position, Size, Window};
+use sidecore_abi::{Position, Size};
 use zerocopy::{FromZeros, IntoBytes};
 
+use crate::Window;
 use crate::clock::{CoreClock, now};
 
 /// The core, or a stray kernel, has written something impossible.
@@ -43,9 +44,14 @@ struct Pending {
 }
 
 impl Link {
-    /// For a channel that has not been used since it was cleared.
-    pub fn new(channel: Channel) -> Self {
-        let start = Position::default();
+    /// For a channel whose core has just answered a new generation.
+    pub fn new(window: &Window, channel: Channel) -> Self {
+        let (start, output) = (
+            window.load(channel.submitted()),
+            window.load(channel.output_written()),
+        );
+        window.store(channel.alarm(), start);
+        window.store(channel.output_read(), output);
         Self {
             channel,
             pending: VecDeque::new(),
@@ -54,7 +60,7 @@ impl Link {
             taken: start,
             troubled: false,
             alarm: start,
-            output_read: start,
+            output_read: output,
             clock: CoreClock::default(),
         }
     }

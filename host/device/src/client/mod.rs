@@ -1,6 +1,6 @@
 //! One process's use of a device's mailbox.
 
-mod boot;
+pub mod boot;
 mod link;
 
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use sidecore_abi::mailbox::{Mailbox, Nap};
 use sidecore_abi::output::Topic;
 
 use crate::transport::Transport;
-use crate::{Description, Error, Memory};
+use crate::{Description, Error, Memory, board};
 
 const CORRUPT: &str = "its mailbox was overwritten";
 
@@ -26,8 +26,8 @@ pub struct Client {
     memory: Arc<Memory>,
     mailbox: Mailbox,
     firmware: Firmware,
-    /// `None` once the cores have been stopped for a corrupt mailbox.
-    transport: Option<Box<dyn Transport>>,
+    /// Or why it has been given up.
+    transport: Result<Box<dyn Transport>, String>,
     links: Vec<Link>,
     /// For each core, the nap that it has already been rung out of.
     rung: Vec<Nap>,
@@ -35,23 +35,27 @@ pub struct Client {
 
 impl Client {
     pub(crate) fn connect(device: Description, memory: Arc<Memory>) -> Result<Self, Error> {
-        let (id, mailbox) = (boot::claim_slot(memory.file())?, device.mailbox());
-        let (transport, firmware) = boot::boot(&device, &memory, id)?;
-        let link = |core| Link::new(mailbox.channel(id, core));
+        let (id, transport) = match memory.commons() {
+            Some(commons) => board::join(&memory, commons)?,
+            None => boot::boot(&device, &memory)?,
+        };
+        let (window, mailbox) = (memory.window(), device.mailbox());
+        let link = |core| Link::new(window, mailbox.channel(id, core));
         Ok(Self {
             links: mailbox.cores().map(link).collect(),
             rung: mailbox.cores().map(|_| Nap::default()).collect(),
-            transport: Some(transport),
+            transport: Ok(transport),
+            firmware: Firmware::read(window, mailbox),
             device,
             memory,
             mailbox,
-            firmware,
         })
     }
 
     /// Boots stopped cores again. Pending commands are forgotten; buffers and programs stay.
     pub fn restart(&mut self) -> Result<(), Error> {
-        assert!(self.stopped().is_some(), "the cores are still running");
+        // The old connection must be gone before a new one can have its endpoints.
+        self.transport = Err(self.stopped().expect("the cores have stopped").into());
         *self = Self::connect(self.device.clone(), self.memory.clone())?;
         Ok(())
     }
@@ -67,9 +71,7 @@ impl Client {
     /// Why the cores no longer run. What they had finished can still be taken.
     #[inline]
     pub fn stopped(&self) -> Option<&str> {
-        self.transport
-            .as_ref()
-            .map_or(Some(CORRUPT), |it| it.stopped())
+        (self.transport.as_ref()).map_or_else(|reason| Some(&**reason), |it| it.stopped())
     }
 
     /// Puts a command in the ring of `core`. Returns false if there is no room.
@@ -122,12 +124,12 @@ impl Client {
     pub fn worth_spinning(&self, core: CoreId) -> bool {
         self.transport
             .as_ref()
-            .is_some_and(|it| it.worth_spinning(core))
+            .is_ok_and(|it| it.worth_spinning(core))
     }
 
     #[inline]
     fn wake(&mut self, core: CoreId) {
-        let Some(transport) = &self.transport else {
+        let Ok(transport) = &self.transport else {
             return;
         };
         // Either the core sees what we wrote, or we see that it sleeps.
@@ -144,7 +146,9 @@ impl Client {
     #[inline]
     fn checked<T: Default>(&mut self, read: Result<T, Corrupt>) -> T {
         read.unwrap_or_else(|Corrupt| {
-            self.transport = None;
+            if let Ok(transport) = std::mem::replace(&mut self.transport, Err(CORRUPT.into())) {
+                transport.halt(CORRUPT);
+            }
             T::default()
         })
     }

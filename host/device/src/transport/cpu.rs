@@ -9,7 +9,7 @@ use sidecore_abi::mailbox::Mailbox;
 
 use super::Transport;
 use super::process::Process;
-use crate::{Description, Error, Kind, Memory, bell, system};
+use crate::{Description, Error, Memory, bell, system};
 
 pub struct Cpu {
     process: Process,
@@ -23,7 +23,7 @@ impl Cpu {
         let bell = bell::mapping()?.file().try_clone();
         let bell = bell.map_err(system("share the doorbell"))?;
         Ok(Self {
-            process: Process::spawn(Kind::Cpu, memory, bell.into())?,
+            process: Process::spawn(device, memory, bell.into())?,
             memory: memory.clone(),
             mailbox: device.mailbox(),
             host: bell::host_party()?,

@@ -2,7 +2,7 @@
 
 mod cpu;
 pub mod process;
-pub mod qemu;
+pub mod socket;
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use sidecore_abi::CoreId;
 
 use crate::{Description, Error, Kind, Memory};
 
-/// Running cores, which stop when this is dropped. A transport rings the
+/// Running cores. Simulated ones stop when this is dropped. A transport rings the
 /// [host's bell](crate::host_bell) when a core asks it to, and when the cores stop by themselves.
 pub trait Transport: Send {
     fn ring(&self, core: CoreId);
@@ -23,11 +23,15 @@ pub trait Transport: Send {
 
     /// Whether spinning is likely to see `core` answer sooner than sleeping would.
     fn worth_spinning(&self, core: CoreId) -> bool;
+
+    /// Stops cores that dropping this would leave running.
+    fn halt(&self, _reason: &str) {}
 }
 
+/// Starts simulated cores.
 pub fn start(device: &Description, memory: &Arc<Memory>) -> Result<Box<dyn Transport>, Error> {
     Ok(match device.kind {
         Kind::Cpu => Box::new(cpu::Cpu::start(device, memory)?),
-        Kind::Qemu => Box::new(qemu::Qemu::start(memory)?),
+        _ => Box::new(socket::Socket::start(device, memory)?),
     })
 }

@@ -1,9 +1,9 @@
 //! The child process in which simulated cores live.
 //!
-//! It is `sidecore serve DEVICE PARENT`, with shared memory as its standard input and a doorbell as
+//! It is `sidecore serve DEVICE PARENT BOARD`, with shared memory as its standard input and a doorbell as
 //! its standard output. What it says on standard error explains its end.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -16,11 +16,14 @@ use nix::sys::signal::Signal;
 use nix::unistd::getppid;
 use parking_lot::Mutex;
 
-use crate::{Error, Kind, Memory, host_bell, installation, system};
+use crate::watch::{TICK, Watch};
+use crate::{Description, Error, Memory, host_bell, installation, system};
 
 /// The subcommand of `sidecore` that hosts cores.
 pub const SERVE: &str = "serve";
-const LONGEST_EXPLANATION: u64 = 2000;
+/// Starts a line of its standard error that is only for the log.
+pub const DEBUG_PREFIX: &str = "debug: ";
+const LONGEST_EXPLANATION: usize = 2000;
 
 pub struct Process {
     child: Arc<Mutex<Child>>,
@@ -30,12 +33,17 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn spawn(kind: Kind, memory: &Memory, doorbell: OwnedFd) -> Result<Self, Error> {
+    pub fn spawn(
+        device: &Description,
+        memory: &Arc<Memory>,
+        doorbell: OwnedFd,
+    ) -> Result<Self, Error> {
         let failed = system::<io::Error>("start the device's process");
         let parent = std::process::id();
         let mut command = Command::new(installation::command()?);
         command
-            .args([SERVE, kind.name(), &parent.to_string()])
+            .args([SERVE, device.kind.name(), &parent.to_string()])
+            .arg(serde_json::to_string(&device.board).expect("a board is plain data"))
             .stdin(memory.file().try_clone().map_err(&failed)?)
             .stdout(doorbell)
             .stderr(Stdio::piped())
@@ -44,7 +52,8 @@ impl Process {
 
         let (bell, end) = (host_bell()?, Arc::new(OnceLock::new()));
         let (started, start) = mpsc::channel();
-        let ended = end.clone();
+        let overrun = Arc::new(OnceLock::new());
+        let (ended, overran) = (end.clone(), overrun.clone());
         // The child dies with the thread that started it, so that has to be one of ours.
         let keeper = thread::Builder::new()
             .name("sidecore-keeper".into())
@@ -54,18 +63,49 @@ impl Process {
                 let kept = child.as_ref().ok().cloned();
                 let _ = started.send(child);
                 if let Some(child) = kept {
-                    ended.get_or_init(|| await_end(&child));
+                    let said = await_end(&child);
+                    ended.get_or_init(|| overran.get().cloned().unwrap_or(said));
                     bell.ring();
                 }
             });
         let keeper = keeper.map_err(&failed)?;
         let child = start.recv().expect("the keeper reports before it ends");
-        Ok(Self {
+        let process = Self {
             child: child.map_err(&failed)?,
             end,
             keeper: Some(keeper),
             parent,
-        })
+        };
+        process
+            .enforce_timeout(device, memory, overrun)
+            .map_err(&failed)?;
+        Ok(process)
+    }
+
+    fn enforce_timeout(
+        &self,
+        device: &Description,
+        memory: &Arc<Memory>,
+        overrun: Arc<OnceLock<String>>,
+    ) -> io::Result<()> {
+        let Some(limit) = device.timeout else {
+            return Ok(());
+        };
+        let (child, end, memory) = (self.child.clone(), self.end.clone(), memory.clone());
+        let mut watch = Watch::new(device.mailbox());
+        let patrol = move || {
+            while end.get().is_none() {
+                if let Some(reason) = watch.overrun(memory.window(), limit) {
+                    overrun.get_or_init(|| reason);
+                    let _ = child.lock().kill();
+                }
+                thread::sleep(TICK);
+            }
+        };
+        thread::Builder::new()
+            .name("sidecore-warden".into())
+            .spawn(patrol)
+            .map(drop)
     }
 
     /// How the process ended, if it has.
@@ -76,26 +116,23 @@ impl Process {
 }
 
 fn await_end(child: &Mutex<Child>) -> String {
-    let mut stderr = child.lock().stderr.take().expect("it was piped");
-    let mut said = Vec::new();
-    let _ = (&mut stderr)
-        .take(LONGEST_EXPLANATION)
-        .read_to_end(&mut said);
-    let _ = io::copy(&mut stderr, &mut io::sink());
+    let stderr = BufReader::new(child.lock().stderr.take().expect("it was piped"));
+    let mut said = String::new();
+    for line in stderr.split(b'\n').map_while(Result::ok) {
+        let line = String::from_utf8_lossy(&line);
+        match line.strip_prefix(DEBUG_PREFIX) {
+            Some(note) => log::debug!("{note}"),
+            // QEMU always warns that the machine's network controller is not plugged in.
+            None if line.contains(": warning: ") || said.len() > LONGEST_EXPLANATION => {}
+            None => said.extend([": ", line.trim_start_matches("error: ")]),
+        }
+    }
     // There is no status if the application reaps children itself.
     let status = child.lock().wait().map(|status| match status.success() {
         true => " after a fault".into(),
         false => format!(" ({status})"),
     });
-    let mut end = format!("its process ended{}", status.unwrap_or_default());
-    // QEMU always warns that the machine's network controller is not plugged in.
-    for line in String::from_utf8_lossy(&said)
-        .lines()
-        .filter(|it| !it.contains(": warning: "))
-    {
-        end.extend([": ", line]);
-    }
-    end
+    format!("its process ended{}{said}", status.unwrap_or_default())
 }
 
 impl Drop for Process {

@@ -1,7 +1,8 @@
 use std::ptr::NonNull;
 use std::slice;
 
-use sidecore_abi::{Address, Size, Window};
+use sidecore_abi::{Address, Size};
+use sidecore_device::Window;
 
 use super::Rect;
 

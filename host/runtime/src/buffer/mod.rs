@@ -14,7 +14,8 @@ pub use mapping::MapMode;
 pub(crate) use mapping::Mapping;
 use parking_lot::Mutex;
 pub use rect::Rect;
-use sidecore_abi::{Address, LINE, Span, Window};
+use sidecore_abi::{Address, LINE, Span};
+use sidecore_device::Window;
 use storage::Storage;
 use zerocopy::{Immutable, IntoBytes};
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use sidecore_abi::command::Launch;
+use sidecore_abi::command::{Launch, Needs};
 use sidecore_abi::kernel::Range;
 use sidecore_device::Loaded;
 use sidecore_image::{Image, Kernel};
@@ -38,8 +38,8 @@ impl Entry {
     }
 
     #[inline]
-    pub fn launch(&self, range: Range) -> Launch {
-        self.executable.loaded.launch(self.index, range)
+    pub fn launch(&self, range: Range, needs: Needs) -> Launch {
+        self.executable.loaded.launch(self.index, range, needs)
     }
 
     /// Whether one argument block serves both.

@@ -6,6 +6,7 @@
 
 mod cache;
 mod interrupts;
+mod mpax;
 mod prefetch;
 mod registers;
 
@@ -17,6 +18,7 @@ use sidecore_c66x_isa::{Address, FetchPacket};
 
 use self::cache::{Cache, Line, Slot};
 use self::interrupts::InterruptController;
+use self::mpax::Mpax;
 use self::prefetch::PrefetchBuffer;
 use self::registers::Registers;
 use crate::soc::Access;
@@ -71,6 +73,7 @@ pub(crate) struct CorePac {
     l2: L2,
     prefetched: PrefetchBuffer,
     attributes: [Attributes; 256],
+    mpax: Mpax,
     registers: Registers,
 }
 
@@ -96,6 +99,7 @@ impl CorePac {
             l2: L2::new(0),
             prefetched: PrefetchBuffer::new(),
             attributes,
+            mpax: Mpax::default(),
             registers: Registers::default(),
         }
     }
@@ -148,6 +152,7 @@ impl CorePac {
     fn fill_l1d(&mut self, address: u32) -> Result<Slot, BusError> {
         let (start, mut data) = (L1d::line_of(address), [0; L1D_LINE]);
         if self.sram_region.offset_of(address).is_none() {
+            self.check_open(address)?;
             self.read_through_l2(start, &mut data)
                 .map_err(|_| self.not_memory(address))?;
         }
@@ -193,6 +198,7 @@ impl CorePac {
     /// Finishes a store for which `try_store` was not enough.
     #[inline(always)]
     pub fn store_past_l1d(&mut self, address: u32, from: &[u8]) -> Result<(), BusError> {
+        self.check_open(address)?;
         let attributes = self.attributes(address);
         if !attributes.has(Attributes::CACHEABLE) {
             return self.store_uncached(address, from);
@@ -220,6 +226,7 @@ impl CorePac {
         let mut packet = FetchPacket(Default::default());
         self.counters.l1p_misses += 1;
         let Some(offset) = self.sram_region.offset_of(address.0) else {
+            self.check_open(address.0)?;
             self.read_through_l2(address.0, &mut packet.0)?;
             return Ok(packet);
         };
@@ -231,6 +238,14 @@ impl CorePac {
         Ok(packet)
     }
 
+    #[inline(always)]
+    fn check_open(&self, address: u32) -> Result<(), BusError> {
+        match self.mpax.is_closed(address) {
+            true => Err(BusError::Refused(Address(address), "MPAX has closed it")),
+            false => Ok(()),
+        }
+    }
+
     #[cold]
     fn not_memory(&self, address: u32) -> BusError {
         let reason = "its MAR says cacheable, but no memory is mapped there";
@@ -238,6 +253,7 @@ impl CorePac {
     }
 
     fn load_uncached(&mut self, address: u32, into: &mut [u8]) -> Result<(), BusError> {
+        self.check_open(address)?;
         self.counters.uncached_accesses += 1;
         match self.soc.memory_at(address) {
             Some((ram, offset)) => ram.read(offset, into),

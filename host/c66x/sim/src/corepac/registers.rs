@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use sidecore_c66x_isa::Address;
 
-use super::{Attributes, CorePac, L2};
+use super::{Attributes, CorePac, L2, mpax};
 use crate::BusError;
 use crate::soc::{Access, NO_SUCH_REGISTER, Reply};
 
@@ -98,6 +98,9 @@ impl CorePac {
     }
 
     fn access_xmc(&mut self, offset: u32, access: Access) -> Reply {
+        if mpax::REGISTERS.contains(&offset) {
+            return self.mpax.access(offset, access, self.soc.ddr_offset);
+        }
         let fault = &mut self.registers.fault_address;
         match (offset, access) {
             (FAULT_ADDRESS, Access::Read) => return Ok(fault.unwrap_or(0)),

@@ -67,6 +67,8 @@ pub(crate) struct Cpu {
     /// When the run loop must next look up from its work.
     pub deadline: u64,
     pub stalls: u64,
+    /// Cycles that have passed in `idle`.
+    pub slept: u64,
     pub instructions: u64,
     pub control: Control,
     pub corepac: CorePac,
@@ -85,6 +87,7 @@ impl Cpu {
             now: 0,
             deadline: 0,
             stalls: 0,
+            slept: 0,
             instructions: 0,
             control: Control::new(entry),
             corepac,
@@ -103,7 +106,7 @@ impl Cpu {
     }
 
     pub fn cycles(&self) -> u64 {
-        self.now + self.stalls
+        self.now + self.stalls + self.slept
     }
 
     /// Makes the run loop look up after this packet.

@@ -53,6 +53,8 @@ pub struct Soc {
     pub(crate) name: String,
     pub(crate) map: MemoryMap,
     pub(crate) corepac: CorePac,
+    /// How far above a core's address for DDR the physical one is.
+    pub(crate) ddr_offset: u64,
     /// One for each core.
     pub(crate) l2: Vec<Ram>,
     pub(crate) signals: Vec<Signal>,
@@ -91,6 +93,7 @@ impl Soc {
         Ok(Self {
             name: board.name.clone(),
             corepac: board.corepac.ok_or_else(|| missing("corepac"))?,
+            ddr_offset: board.linux.as_ref().map_or(0, |it| it.physical_offset),
             signals: cores.map(|_| Signal::default()).collect(),
             host: Signal::default(),
             blocks: Mutex::new(Blocks {
@@ -114,6 +117,15 @@ impl Soc {
         }
         self.memories.insert(0, (Region { base, size }, ram));
         Ok(())
+    }
+
+    /// Puts `ram` in the place of a core's L2, as that core sees it.
+    ///
+    /// # Panics
+    /// If the board has no such core, or `ram` has another size.
+    pub fn attach_l2(&mut self, core: CoreId, ram: Ram) {
+        assert_eq!(ram.bytes(), self.map.l2.size as usize);
+        self.l2[usize::from(core.0)] = ram;
     }
 
     #[inline]

@@ -37,6 +37,9 @@ impl Signal {
 
     /// Whether an event is there to take, before the time is up.
     pub fn wait(&self, timeout: Duration) -> bool {
+        if timeout.is_zero() {
+            return self.any.load(Ordering::Relaxed);
+        }
         let mut events = self.events.lock();
         let is_quiet = |events: &mut u128| *events == 0;
         self.arrived.wait_while_for(&mut events, is_quiet, timeout);

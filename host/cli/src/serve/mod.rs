@@ -1,5 +1,7 @@
 //! The other end of a simulated device's transport.
 
+mod c66x;
+
 use std::os::unix::process::CommandExt;
 
 use anyhow::{Context, Result};
@@ -10,12 +12,16 @@ pub struct Arguments {
     device: Kind,
     /// The process of the application, with which this one ends.
     parent: u32,
+    /// The board, as JSON.
+    board: String,
 }
 
 pub fn serve(arguments: &Arguments) -> Result<()> {
     bind_to_application(arguments.parent)?;
     match arguments.device {
         Kind::Cpu => host_cores(),
+        Kind::C66x => c66x::serve(&serde_json::from_str(&arguments.board)?),
+        Kind::Board => anyhow::bail!("the `board` device is not simulated"),
         Kind::Qemu => Err(emulator()?.exec())
             .context("cannot run `qemu-system-arm`; Debian's package has the same name"),
     }

@@ -1,9 +1,10 @@
-//! The `qemu` device: a Cortex-M55 whose DDR is the shared memory and whose UART is the doorbell.
+//! The `c66x` and `qemu` devices, whose doorbell is a socket. QEMU makes it the machine's UART.
 
 use std::io::{self, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::process::Command;
+use std::sync::Arc;
 use std::thread;
 
 use nix::sys::socket::{MsgFlags, send};
@@ -12,20 +13,21 @@ use sidecore_board::Machine;
 
 use super::Transport;
 use super::process::Process;
-use crate::{Error, Kind, Memory, host_bell, installation, system};
+use crate::{Description, Error, Kind, Memory, host_bell, installation, system};
 
-pub struct Qemu {
+pub struct Socket {
     process: Process,
-    uart: UnixStream,
+    doorbell: UnixStream,
+    kind: Kind,
 }
 
-impl Qemu {
-    pub fn start(memory: &Memory) -> Result<Self, Error> {
-        let failed = system::<io::Error>("connect to the emulator's UART");
-        let (uart, theirs) = UnixStream::pair().map_err(&failed)?;
-        let process = Process::spawn(Kind::Qemu, memory, theirs.into())?;
+impl Socket {
+    pub fn start(device: &Description, memory: &Arc<Memory>) -> Result<Self, Error> {
+        let failed = system::<io::Error>("connect to the doorbell");
+        let (doorbell, theirs) = UnixStream::pair().map_err(&failed)?;
+        let process = Process::spawn(device, memory, theirs.into())?;
 
-        let (mut incoming, bell) = (uart.try_clone().map_err(&failed)?, host_bell()?);
+        let (mut incoming, bell) = (doorbell.try_clone().map_err(&failed)?, host_bell()?);
         let relay = move || {
             loop {
                 match incoming.read(&mut [0; 256]) {
@@ -36,18 +38,22 @@ impl Qemu {
             }
         };
         let relay = thread::Builder::new()
-            .name("sidecore-uart".into())
+            .name("sidecore-relay".into())
             .spawn(relay);
         relay.map_err(&failed)?;
-        Ok(Self { process, uart })
+        Ok(Self {
+            process,
+            doorbell,
+            kind: device.kind,
+        })
     }
 }
 
-impl Transport for Qemu {
-    fn ring(&self, _: CoreId) {
+impl Transport for Socket {
+    fn ring(&self, core: CoreId) {
         // A full socket has rings enough, and a closed one is reported by `stopped`.
         let flags = MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL;
-        let _ = send(self.uart.as_raw_fd(), &[0], flags);
+        let _ = send(self.doorbell.as_raw_fd(), &[core.0 as u8], flags);
     }
 
     fn stopped(&self) -> Option<&str> {
@@ -56,10 +62,10 @@ impl Transport for Qemu {
 
     /// QEMU 7.2 drops `dmb` on a machine with one processor.
     fn naps_are_visible(&self) -> bool {
-        false
+        self.kind != Kind::Qemu
     }
 
-    /// A ring passes through two of the emulator's threads, which need the CPUs more.
+    /// The emulator is slow to answer, and needs the CPUs more.
     fn worth_spinning(&self, _: CoreId) -> bool {
         false
     }

@@ -1,0 +1,102 @@
+//! What the C66x firmware knows of its SoC. The host writes it into the image from a board file.
+
+use zerocopy::{FromBytes, Immutable, IntoBytes};
+
+use crate::{Address, CoreId, Size, Span};
+
+/// The section of the image that holds a [`Platform`].
+pub const SECTION: &str = ".platform";
+/// The empty section at which the firmware's own part of L2 ends.
+pub const FREE_SRAM_SECTION: &str = ".free_sram";
+/// The part of L2 that is cache.
+pub const L2_CACHE: Size = Size(128 << 10);
+/// The memory that has one set of cache attributes.
+pub const CACHE_REGION: Size = Size(16 << 20);
+/// The fraction bits of [`Platform::nanos_per_cycle`].
+pub const CLOCK_SHIFT: u32 = 22;
+
+#[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct Platform {
+    /// The firmware's own [mailbox version](crate::mailbox::VERSION).
+    pub version: u32,
+    pub cores: u32,
+    pub nanos_per_cycle: u32,
+    pub shared: Span,
+    /// The part of L2 that is left for kernels.
+    pub sram: Span,
+    pub local_memory: Size,
+    /// The firmware's code, if that is not in L2.
+    pub code: Span,
+    pub interrupts: Address,
+    pub caches: Address,
+    pub xmc: Address,
+    /// The hardware lock, which a read of `unlocked` takes and a write of it releases.
+    pub lock: Address,
+    pub unlocked: u32,
+    /// The event that a doorbell raises.
+    pub event: u32,
+    /// IPCGR0 and KICK0, or 0 where the cores have mailboxes.
+    pub ipc: Address,
+    pub kick: Address,
+    pub mailboxes: [OmapMailbox; 2],
+    /// The low and high words of MPAX segments from the third on. Unused ones are 0.
+    pub segments: [[u32; 2]; 14],
+}
+
+/// As a board file's `[[mailbox]]` has it.
+#[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct OmapMailbox {
+    pub base: Address,
+    pub inbox: u32,
+    pub outbox: u32,
+    pub peer: u32,
+    pub user: u32,
+    pub crossbar: Address,
+    pub crossbar_lock: Address,
+    pub crossbar_source: u32,
+}
+
+/// How C66x cores divide shared memory: first the mailbox, in a region that they never cache; then
+/// room for what does not fit each core's L2; then buffers and programs.
+#[derive(Clone, Copy, Debug)]
+pub struct Division {
+    pub shared: Span,
+    pub cores: u32,
+}
+
+impl Division {
+    pub const STACK: Size = Size(2 << 20);
+    pub const CONTEXT: Size = Size(2 << 20);
+    /// A core prefetches past the last buffer, and an IOMMU would stop it for that.
+    const GUARD: Size = Size(1 << 20);
+
+    #[inline]
+    pub fn cached(self) -> Span {
+        Span::new(
+            self.shared.start + CACHE_REGION,
+            self.shared.size - CACHE_REGION,
+        )
+    }
+
+    #[inline]
+    pub fn stack(self, core: CoreId) -> Span {
+        let start = self.cached().start + (Self::STACK + Self::CONTEXT) * core.0;
+        Span::new(start, Self::STACK)
+    }
+
+    pub fn context(self, core: CoreId) -> Span {
+        Span::new(self.stack(core).end(), Self::CONTEXT)
+    }
+
+    /// All that is not [heap](Self::heap).
+    pub fn overhead(cores: u32) -> Size {
+        CACHE_REGION + (Self::STACK + Self::CONTEXT) * cores + Self::GUARD
+    }
+
+    pub fn heap(self) -> Span {
+        let size = self.shared.size - Self::overhead(self.cores);
+        Span::new(self.stack(CoreId(self.cores)).start, size)
+    }
+}

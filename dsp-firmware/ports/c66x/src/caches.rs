@@ -1,0 +1,102 @@
+//! The caches, which nothing keeps coherent with the host or the other cores.
+//!
+//! Global memory is write-through, as two cores' work-groups may share a line. So nothing there is
+//! ever dirty, and any of it may be invalidated at any time.
+
+use sidecore_abi::platform::{CACHE_REGION, L2_CACHE};
+use sidecore_abi::{Address, Caches, Span};
+
+use crate::cpu::{self, Volatile};
+use crate::image::{division, platform};
+
+const L2_SIZE: u32 = 0x0000;
+const L1P_SIZE: u32 = 0x0020;
+const L1D_SIZE: u32 = 0x0040;
+const INVALIDATE_START: u32 = 0x4018;
+const INVALIDATE_WORDS: u32 = 0x401c;
+const FLUSH_DATA: u32 = 0x5004;
+const INVALIDATE_CODE: u32 = 0x5028;
+const ATTRIBUTES: u32 = 0x8000;
+
+const CACHEABLE: u32 = 1;
+const WRITE_THROUGH: u32 = 2;
+const PREFETCHABLE: u32 = 8;
+const L1_ALL_CACHE: u32 = 4;
+const L2_CODE: u32 = (L2_CACHE.0 >> 14).ilog2();
+
+// In the extended memory controller.
+const THIRD_SEGMENT: u32 = 0x10;
+const PREFETCH_COMMAND: u32 = 0x300;
+
+fn register(offset: u32) -> Volatile {
+    Volatile::at(platform().caches, offset)
+}
+
+pub fn configure() {
+    let segments = platform().segments.iter().filter(|words| **words != [0; 2]);
+    for (index, &word) in (0..).zip(segments.flatten()) {
+        Volatile::at(platform().xmc, THIRD_SEGMENT + 4 * index).write(word);
+    }
+    for (offset, code) in [
+        (L1P_SIZE, L1_ALL_CACHE),
+        (L1D_SIZE, L1_ALL_CACHE),
+        (L2_SIZE, L2_CODE),
+    ] {
+        register(offset).write(code);
+        // The read stalls until the change is made.
+        register(offset).read();
+    }
+    set_attributes(platform().code, CACHEABLE | WRITE_THROUGH);
+    set_attributes(
+        division().cached(),
+        CACHEABLE | WRITE_THROUGH | PREFETCHABLE,
+    );
+    cpu::settle();
+}
+
+fn set_attributes(span: Span, attributes: u32) {
+    let first = span.start.0 / CACHE_REGION.0;
+    for region in first..first + span.size.0.div_ceil(CACHE_REGION.0) {
+        register(ATTRIBUTES + 4 * region).write(attributes);
+    }
+}
+
+/// Starts an operation on one unit, and waits for its end.
+fn operate(offset: u32) {
+    let (operation, prefetcher) = (
+        register(offset),
+        Volatile::at(platform().xmc, PREFETCH_COMMAND),
+    );
+    operation.write(1);
+    cpu::settle();
+    while operation.read() != 0 {}
+    // It would serve the old data again.
+    prefetcher.write(1_u32);
+}
+
+/// Dirty lines of L2 SRAM are written back first, as a plain invalidation would lose them.
+pub fn invalidate_data() {
+    operate(FLUSH_DATA);
+}
+
+pub fn invalidate_code() {
+    operate(INVALIDATE_CODE);
+}
+
+/// Drops the line that holds `address`, which must be in global memory.
+pub fn invalidate_line(address: Address) {
+    register(INVALIDATE_START).write(address.0 & !3);
+    operate(INVALIDATE_WORDS);
+}
+
+/// The monitor's view. The mailbox is never cached, and before it copies a buffer the monitor
+/// invalidates everything.
+pub struct WriteThrough;
+
+impl Caches for WriteThrough {
+    fn write_back(&self, _: Span) {
+        cpu::fence();
+    }
+
+    fn invalidate(&self, _: Span) {}
+}

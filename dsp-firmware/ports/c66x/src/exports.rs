@@ -1,0 +1,57 @@
+//! The functions that kernels may call.
+
+use core::slice;
+
+use sidecore_abi::kernel::{self, Groups};
+use sidecore_abi::mailbox::Export;
+use sidecore_abi::{Address, Size, Span};
+
+use crate::image::division;
+use crate::{MONITOR, caches, faults, lock};
+
+pub fn all() -> impl Iterator<Item = Export> {
+    let functions = [
+        (kernel::PRINT, print as *const ()),
+        (kernel::ATOMIC_BEGIN, atomic_begin as *const ()),
+        (kernel::ATOMIC_END, atomic_end as *const ()),
+        (kernel::REFRESH, refresh as *const ()),
+        ("abort", faults::abort as *const ()),
+    ];
+    let export =
+        |(name, code): (_, *const ())| Export::new(name, Address(code.expose_provenance() as u32));
+    functions.into_iter().map(export)
+}
+
+unsafe extern "C" fn print(groups: &Groups, message: *const u8, size: usize) -> i32 {
+    let monitor = MONITOR.0.get().expect("kernels run under the monitor");
+    // SAFETY: the kernel passes a message on its stack.
+    monitor.print(groups, unsafe { slice::from_raw_parts(message, size) })
+}
+
+/// Local memory, and the firmware's own, belong to one core.
+fn is_global(address: u32) -> bool {
+    division()
+        .cached()
+        .contains(Span::new(Address(address), Size(1)))
+}
+
+extern "C" fn refresh(address: u32) {
+    if is_global(address) {
+        caches::invalidate_line(Address(address));
+    }
+}
+
+#[unsafe(export_name = "__sidecore_atomic_begin")]
+extern "C" fn atomic_begin(address: u32) {
+    if is_global(address) {
+        lock::acquire();
+        caches::invalidate_line(Address(address));
+    }
+}
+
+#[unsafe(export_name = "__sidecore_atomic_end")]
+extern "C" fn atomic_end(address: u32) {
+    if is_global(address) {
+        lock::release();
+    }
+}
