@@ -6,7 +6,7 @@ TARGET ?=
 # With TARGET: where its C library is, unless CC knows.
 SYSROOT ?=
 
-BUILD_PACKAGES := build-essential clang-22 libclc-22 llvm-22-dev libzstd-dev zlib1g-dev
+BUILD_PACKAGES := build-essential clang-22 libclang-22-dev libclc-22 llvm-22-dev libzstd-dev zlib1g-dev
 COMMA := ,
 
 # The ICD file names the library by an absolute path.

@@ -29,6 +29,9 @@ fn main() {
     println!("cargo::rerun-if-changed=helpers");
     println!("cargo::rerun-if-changed={LIBCLC}");
 
+    // Relocating LLVM's tables would take a tenth of a small build's time.
+    println!("cargo::rustc-link-arg-bins=-no-pie");
+
     let headers = output(tool("clang").arg("-print-resource-dir"));
     let headers = Path::new(headers.trim()).join("include");
     println!("cargo::rustc-env=CLANG={}", tool_path("clang").display());

@@ -10,12 +10,12 @@ use serde_json::json;
 
 use super::{EMBEDDED, Source};
 
-/// A file with no name, which a child process inherits.
+/// A file with no name.
 pub struct AnonymousFile(File);
 
 impl AnonymousFile {
     pub fn new(contents: &[u8]) -> io::Result<Self> {
-        let mut file = File::from(memfd_create("clocl", MFdFlags::empty())?);
+        let mut file = File::from(memfd_create("clocl", MFdFlags::MFD_CLOEXEC)?);
         file.write_all(contents)?;
         Ok(Self(file))
     }

@@ -1,4 +1,4 @@
-//! Runs clang on the source. Everything travels through pipes and anonymous files, so nothing is
+//! Runs clang on the source. Everything travels through memory and anonymous files, so nothing is
 //! left behind however the build ends.
 
 pub mod c;
@@ -9,11 +9,11 @@ mod files;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
 
 use nix::sys::signal::{SigHandler, Signal, signal};
 use sidecore_build::options::BuildOptions;
 use sidecore_build::{Dependency, Header, language};
+use sidecore_clang::Output;
 
 use crate::error::{Error, Result};
 use dependencies::Watch;
@@ -27,8 +27,8 @@ const EMBEDDED: &str = "/<embedded>/";
 pub const UNNAMED_SOURCE: &str = "/<embedded>/<source>";
 
 /// With `-O2`, clang emits the bodies of `inline` functions. It runs no passes.
-const FLAGS: &str = "-cc1 -triple spir-unknown-unknown -x cl -emit-llvm-bc -o - \
-    -O2 -disable-llvm-passes -disable-llvm-verifier -disable-free -discard-value-names \
+const FLAGS: &str = "-triple spir-unknown-unknown -x cl \
+    -O2 -disable-free \
     -relaxed-aliasing -fno-builtin -cl-kernel-arg-info -ferror-limit 20 -Wno-invalid-utf8 \
     -finclude-default-header -fdeclare-opencl-builtins -nostdsysteminc -nobuiltininc \
     -D__OPENCL_VERSION__=300 -U__IMAGE_SUPPORT__ -U__SPIR -U__SPIR__ -U__SPIR32 -U__SPIR32__";
@@ -50,16 +50,14 @@ pub struct Notes {
 pub fn compile(source: &Source, options: &BuildOptions, notes: &mut Notes) -> Result<Vec<u8>> {
     notes.dependencies = None;
     let watch = Watch::start();
-    let cannot_run = |cause| Error::compiler(format!("cannot run {CLANG}: {cause}"));
+    let cannot_run = |cause| Error::compiler(format!("cannot run clang: {cause}"));
     let (output, included) = run_clang(source, options).map_err(cannot_run)?;
-    notes.log += &String::from_utf8_lossy(&output.stderr).replace(EMBEDDED, "");
-    match output.status.code() {
-        Some(0) => {}
-        Some(1) => return Err(Error::program("the source does not compile")),
-        _ => return Err(Error::compiler(format!("clang failed: {}", output.status))),
-    }
+    notes.log += &String::from_utf8_lossy(&output.log).replace(EMBEDDED, "");
+    let bitcode = output
+        .bitcode
+        .ok_or_else(|| Error::program("the source does not compile"))?;
     notes.dependencies = watch.finish(source, options, &included);
-    Ok(output.stdout)
+    Ok(bitcode)
 }
 
 /// Also gives clang's list of the files that were included.
@@ -69,29 +67,35 @@ fn run_clang(source: &Source, options: &BuildOptions) -> io::Result<(Output, Vec
     let (major, minor) = options.version.unwrap_or((1, 2));
     let supported = [language::EXTENSIONS, language::FEATURES].concat();
 
-    let mut clang = Command::new(CLANG);
-    clang.args(FLAGS.split_whitespace());
-    clang.arg(format!("-cl-std=CL{major}.{minor}"));
-    clang.arg(format!("-cl-ext=-all,+{}", supported.join(",+")));
-    clang.arg(format!("-fmacro-prefix-map={EMBEDDED}="));
-    clang.args(["-internal-isystem", CLANG_HEADERS]);
-    clang.args(["-iquote", EMBEDDED, "-iquote", ".", "-I", EMBEDDED]);
-    clang.args(["-ivfsoverlay", &overlay.path()]);
-    clang.args(["-header-include-file", &included.path()]);
-    clang.args(["-sys-header-deps", "-fshow-skipped-includes"]);
+    let mut arguments = Vec::from_iter(FLAGS.split_whitespace().map(OsString::from));
+    let mut add = |more: &[&str]| arguments.extend(more.iter().map(OsString::from));
+    add(&[&format!("-cl-std=CL{major}.{minor}")]);
+    add(&[&format!("-cl-ext=-all,+{}", supported.join(",+"))]);
+    add(&[&format!("-fmacro-prefix-map={EMBEDDED}=")]);
+    add(&["-internal-isystem", CLANG_HEADERS]);
+    add(&["-iquote", EMBEDDED, "-iquote", ".", "-I", EMBEDDED]);
+    add(&["-ivfsoverlay", &overlay.path()]);
+    add(&["-header-include-file", &included.path()]);
+    add(&["-sys-header-deps", "-fshow-skipped-includes"]);
     // Existing kernels count on these being the warnings that they were in earlier compilers.
     let strict = options.clang_flags.contains(&"-Werror");
-    clang.args((!strict).then_some("-Wno-error=incompatible-pointer-types"));
-    clang.args(&options.clang_flags);
-    clang.args(options.relaxations.iter().map(|it| it.option()));
-    clang.args(options.debug.then_some("-debug-info-kind=line-tables-only"));
+    add((!strict)
+        .then_some("-Wno-error=incompatible-pointer-types")
+        .as_slice());
+    add(&options.clang_flags);
+    options
+        .relaxations
+        .iter()
+        .for_each(|it| add(&[it.option()]));
+    add(options
+        .debug
+        .then_some("-debug-info-kind=line-tables-only")
+        .as_slice());
     // Joined to its flag, or made a path, nothing that the user wrote can pass for another flag.
-    clang.args(options.macros.iter().map(|it| joined("-D", it)));
-    clang.args(include_directories(options).map(|it| joined("-I", it.as_os_str())));
-    clang.arg(unmistakable(source.name));
-
-    reap_children()?;
-    Ok((clang.output()?, included.read()?))
+    arguments.extend(options.macros.iter().map(|it| joined("-D", it)));
+    arguments.extend(include_directories(options).map(|it| joined("-I", it.as_os_str())));
+    arguments.push(unmistakable(source.name).into());
+    Ok((sidecore_clang::compile(&arguments)?, included.read()?))
 }
 
 fn include_directories(options: &BuildOptions) -> impl Iterator<Item = PathBuf> {

@@ -1,0 +1,43 @@
+//! Links clang's front end statically, since starting `clang` takes longer than compiling a small
+//! kernel.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+
+/// Each uses only later ones.
+const CLANG_PARTS: &str = "CodeGen Frontend Driver Options Parse Serialization Sema APINotes Edit \
+    AnalysisLifetimeSafety Analysis ASTMatchers AST Lex Support Basic";
+const LLVM_PARTS: &str = "bitwriter coverage frontenddriver frontendhlsl frontendopenmp option \
+    passes plugins windowsdriver";
+
+fn main() {
+    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+    println!("cargo::rerun-if-changed=src/front_end.cpp");
+    let prefix = env::var_os("LLVM_SYS_221_PREFIX").expect("LLVM_SYS_221_PREFIX is not set");
+    let prefix = PathBuf::from(prefix);
+    cc::Build::new()
+        .cpp(true)
+        .std("c++17")
+        .opt_level(0)
+        .define("NDEBUG", None)
+        .flags(["-fno-exceptions", "-isystem"])
+        .flag(prefix.join("include"))
+        .file("src/front_end.cpp")
+        .compile("front_end");
+
+    let mut config = Command::new(prefix.join("bin/llvm-config"));
+    config.args(["--link-static", "--libs"]);
+    let llvm = config.args(LLVM_PARTS.split_whitespace()).output();
+    let llvm = llvm
+        .expect("llvm-config is missing; try `make setup`")
+        .stdout;
+    let llvm = String::from_utf8(llvm).unwrap().replace("-l", "");
+    let clang = CLANG_PARTS
+        .split_whitespace()
+        .map(|it| format!("clang{it}"));
+    println!("cargo::rustc-link-search={}", prefix.join("lib").display());
+    for name in clang.chain(llvm.split_whitespace().map(Into::into)) {
+        println!("cargo::rustc-link-lib=static:-bundle={name}");
+    }
+}
