@@ -73,6 +73,8 @@ pub struct BuildOptions {
     pub unoptimised: bool,
     pub debug: bool,
     pub argument_info: bool,
+    /// Whether the log says how each loop was scheduled, and on which line it is.
+    pub reports_loops: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -99,6 +101,7 @@ impl BuildOptions {
                 "-x" if value("-x")? == "spir" => {}
                 "-cl-opt-disable" => options.unoptimised = true,
                 "-g" => options.debug = true,
+                "-cl-report-loops" => (options.reports_loops, options.debug) = (true, true),
                 "-cl-kernel-arg-info" => options.argument_info = true,
                 it if WITHOUT_EFFECT.contains(&it) => {}
                 it => {

@@ -19,8 +19,18 @@ pub fn answer(request: &Request, source_name: &Path, listings: Option<&mut Listi
         log: String::new(),
         dependencies: Some(Vec::new()),
     };
+    let reports_loops = BuildOptions::parse(&request.options).is_ok_and(|it| it.reports_loops);
+    let mut own_listings = reports_loops.then(Listings::default);
+    let mut listings = listings.or(own_listings.as_mut());
     let outcome = portable_module(request, source_name, &mut notes)
-        .and_then(|(module, kind)| package(&module, kind, request, listings));
+        .and_then(|(module, kind)| package(&module, kind, request, listings.as_deref_mut()));
+    for report in listings
+        .iter()
+        .filter(|_| reports_loops)
+        .flat_map(|it| &it.loops)
+    {
+        notes.log += &format!("note: {report}\n");
+    }
     let outcome = outcome.map(Into::into).map_err(|error| {
         let error = located(&error, request, source_name).unwrap_or(error);
         notes.log += &format!("error: {}\n", error.message.trim_end());

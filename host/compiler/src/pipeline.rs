@@ -51,6 +51,8 @@ pub struct Listings {
     pub assembly: Vec<u8>,
     /// After each pass of the C66x code generator.
     pub machine_ir: String,
+    /// What that did with each innermost loop.
+    pub loops: Vec<String>,
 }
 
 /// Gives the kernels' descriptors and an object file.

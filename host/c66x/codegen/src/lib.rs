@@ -4,7 +4,6 @@
 //! off and that the addressing and rounding modes are those after a reset.
 
 #![forbid(unsafe_code)]
-#![allow(dead_code)]
 
 mod abi;
 mod code;

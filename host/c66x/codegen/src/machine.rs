@@ -112,7 +112,10 @@ impl Machine {
                 unit,
                 claims: Claims::of(&fit),
                 ports: WritePorts::of(&fit),
-                timing: fit.form.timing,
+                timing: Timing {
+                    latency: fit.result_latency(),
+                    ..fit.form.timing
+                },
                 spelling,
             })
         };
@@ -211,6 +214,7 @@ fn spellings(
         }
         (Kind::Machine(B) | Kind::Call(_), []) => spell(B, &[label]),
         (Kind::Call(_), _) => spell(B, &sources),
+        (Kind::Machine(Bdec), _) => spell(Bdec, &[label]),
         (Kind::Machine(Addkpc), _) => {
             spellings
                 .extend(result.map(|it| (Addkpc, [label, it, Constant(0)].into_iter().collect())));

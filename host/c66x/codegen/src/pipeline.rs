@@ -4,9 +4,11 @@ use crate::code::Schedule;
 use crate::machine::Machine;
 use crate::mir::{Form, Function, Op, verify};
 use crate::registers::{allocate, coalesce, frame, sides};
-use crate::schedule::{layout, order, region};
+use crate::schedule::{layout, order, pipelining, region};
 use crate::select::Unsupported;
-use crate::transform::{addresses, counting, loops, lower, predicate, streams, tidy};
+use crate::transform::{
+    addresses, alignment, counting, loops, lower, predicate, simd, streams, tidy,
+};
 use crate::{Compiled, Error, Options};
 
 pub struct Pipeline<'a> {
@@ -24,6 +26,10 @@ impl Pipeline<'_> {
         self.pass("predicate", Ssa, |it| predicate::run(it, machine))?;
         self.pass("hoist", Ssa, settle)?;
         self.pass("addresses", Ssa, |it| (addresses::run(it), settle(it)))?;
+        if !self.options.is_plain {
+            self.pass("simd", Ssa, |it| (simd::run(it), settle(it)))?;
+            self.pass("alignment", Ssa, |it| (alignment::run(it), settle(it)))?;
+        }
         self.pass("count", Ssa, counting::run)?;
         self.pass("streams", Ssa, |it| (streams::run(it), settle(it)))?;
         self.pass("lower", Ssa, |it| lower::run(it, machine))?
@@ -33,6 +39,12 @@ impl Pipeline<'_> {
         self.pass("sides", Coalesced, |it| {
             (sides::run(it, machine), tidy::remove_dead(it))
         })?;
+        if !self.options.is_plain {
+            let reports = self.pass("pipeline", Coalesced, |it| pipelining::run(it, machine))?;
+            self.compiled
+                .loops
+                .extend(reports.iter().map(ToString::to_string));
+        }
         self.pass("order", Coalesced, |it| order::run(it, machine))?;
         let allocated = self.pass("allocate", Allocated, allocate::run)?;
         allocated

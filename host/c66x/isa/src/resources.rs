@@ -71,6 +71,10 @@ impl Claims {
         UnitSet(self.exclusive as u8)
     }
 
+    pub fn takes_data_path(self, side: Side) -> bool {
+        self.exclusive & DATA_PATH_A << side as u8 != 0
+    }
+
     /// The registers read through the cross paths. If one of them was written in the cycle before,
     /// other than by a load, the whole pipeline stalls for a cycle.
     pub fn crossing(self) -> RegisterSet {

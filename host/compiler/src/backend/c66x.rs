@@ -3,7 +3,7 @@
 use sidecore_c66x_codegen::{self as codegen, Compiled, Options};
 use sidecore_llvm::{Builder, Module, Opcode, Type};
 
-use super::helpers;
+use super::{helpers, unrolling};
 use crate::error::{Error, Result};
 use crate::primitives::space;
 
@@ -40,6 +40,10 @@ pub fn refresh_before_volatile_loads(module: &Module) {
 }
 
 pub fn translate(module: &Module, options: Options) -> Result<Compiled> {
+    if !options.is_plain {
+        unrolling::mark(module);
+        run(module, unrolling::PASSES)?;
+    }
     helpers::link(module)?;
     run(
         module,

@@ -6,6 +6,7 @@ mod layout;
 mod masks;
 mod shape;
 mod stack;
+mod unrolling;
 mod x86;
 
 use sidecore_abi::Size;
@@ -124,6 +125,7 @@ impl Backend {
         }
         if let Some(listings) = listings {
             listings.ir = module.text();
+            listings.loops = compiled.loops;
             listings.machine_ir = compiled.dump;
             listings.assembly = compiled.assembly.into();
         }

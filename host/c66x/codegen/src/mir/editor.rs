@@ -154,11 +154,16 @@ impl<'a> Editor<'a> {
                 _ => known.insert(key, op.results.clone()),
             };
         }
+        self.adopt(&op);
+        self.function[self.block].ops.push(op);
+    }
+
+    /// Takes note of an op that will be in the block.
+    pub fn adopt(&mut self, op: &Op) {
         for value in op.results.iter().chain(&op.stepped) {
             self.homes.insert(*value, self.block);
             self.definitions.insert(*value, op.clone());
         }
-        self.function[self.block].ops.push(op);
     }
 
     /// Appends an op, with new values for this many words of results.

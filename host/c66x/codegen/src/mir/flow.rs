@@ -78,6 +78,10 @@ impl Flow {
         std::iter::successors(self.loop_of(block), |it| self.enclosing[it.0])
     }
 
+    pub fn is_innermost_loop(&self, header: BlockId) -> bool {
+        self.loop_of(header) == Some(header) && !self.enclosing.contains(&Some(header))
+    }
+
     pub fn is_in_loop(&self, block: BlockId, header: BlockId) -> bool {
         self.loops_around(block).any(|it| it == header)
     }

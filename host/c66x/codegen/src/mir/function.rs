@@ -49,6 +49,8 @@ pub struct Block {
     /// It stands in for a faster loop, in cases that are expected to be rare.
     pub is_fallback: bool,
     pub trips: Trips,
+    /// The source line of a loop that it heads, if the module has lines.
+    pub line: Option<u32>,
 }
 
 impl Block {
@@ -224,6 +226,12 @@ impl Function {
         let twin = self.new_value();
         (self[twin].range, self[twin].wrapping) = (self[value].range, self[value].wrapping);
         twin
+    }
+
+    /// Where a block is, for people.
+    pub fn place(&self, block: BlockId) -> String {
+        let line = self[block].line.map(|it| format!(", line {it}"));
+        format!("{}{}", self.name, line.unwrap_or_default())
     }
 
     pub fn add_block(&mut self, block: Block) -> BlockId {

@@ -4,5 +4,6 @@ mod dependences;
 pub mod layout;
 mod list;
 pub mod order;
+pub mod pipelining;
 pub mod region;
 mod table;

@@ -39,7 +39,14 @@ struct Span {
 
 impl Selector<'_> {
     pub(super) fn declare(&mut self, block: llvm::Block) -> Result {
-        let id = self.editor.function.add_block(Block::default());
+        let line = block
+            .instructions()
+            .into_iter()
+            .find_map(|it| Some(it.source_line()?.1));
+        let id = self.editor.function.add_block(Block {
+            line,
+            ..Block::default()
+        });
         self.blocks.insert(block, id);
         for phi in phis(block) {
             let mut words = Vec::new();

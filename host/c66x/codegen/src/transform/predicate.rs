@@ -25,16 +25,11 @@ struct Converter<'a> {
     flow: Flow,
     /// The blocks that lead to each, kept up to date.
     predecessors: Vec<FxHashSet<BlockId>>,
-    has_inner_loop: FxHashSet<BlockId>,
 }
 
 pub fn run(function: &mut Function, machine: &Machine) {
     let flow = Flow::of(function);
-    let outer = function
-        .block_ids()
-        .flat_map(|it| flow.loops_around(it).skip(1));
     let mut converter = Converter {
-        has_inner_loop: outer.collect(),
         predecessors: flow
             .predecessors
             .iter()
@@ -94,7 +89,7 @@ impl Converter<'_> {
         if ops.len() > MOST_OPS_IN_LOOP || ops.iter().any(is_fixed) {
             return false;
         }
-        if (self.flow.loop_of(id)).is_some_and(|it| !self.has_inner_loop.contains(&it)) {
+        if (self.flow.loop_of(id)).is_some_and(|it| self.flow.is_innermost_loop(it)) {
             return true;
         }
         let mut ready = FxHashMap::default();

@@ -1,0 +1,147 @@
+//! A loop's ops without its counter, and the ways in which they can be loosened.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sidecore_c66x_isa::Mnemonic::Add;
+
+use crate::mir::{Function, Kind, Op, Trips, Value, Word};
+use crate::transform::loops::Simple;
+
+/// `bdec` reaches back 512 words.
+const MOST_OPS: usize = 360;
+/// Of the six predicate registers, this many may be held all through a loop.
+const MOST_LASTING_GUARDS: usize = 2;
+
+pub struct Body {
+    pub ops: Vec<Op>,
+    pub counter: Value,
+    pub trips: Trips,
+    pub is_parallel: bool,
+    /// What it reads before it writes.
+    pub inputs: BTreeSet<Value>,
+    /// What it writes and is needed afterwards.
+    pub outputs: BTreeSet<Value>,
+}
+
+impl Body {
+    pub fn of(
+        function: &mut Function,
+        simple: Simple,
+        needed_after: &[Value],
+    ) -> Result<Self, &'static str> {
+        let block = &function[simple.body];
+        let (guard, mut ops) = (block.cases[0].guard, block.ops.clone());
+        let counter = guard.value;
+        let decrement = Op::machine(Add, &[counter.into(), (-1).into()]).giving([counter]);
+        let mentions = |op: &Op| op.reads().chain(op.writes()).any(|it| it == counter);
+        let counting = Vec::from_iter(ops.extract_if(.., |op| mentions(op)));
+        let is_split = |op: &Op| match op.kind {
+            Kind::Machine(_) => op.is_barrier(),
+            Kind::Copy => op
+                .source(0)
+                .constant()
+                .is_some_and(|it| i16::try_from(it).is_err()),
+            _ => true,
+        };
+        if ops.iter().any(is_split) {
+            return Err("it has a call or a special instruction");
+        } else if guard.if_zero || counting != [decrement] || needed_after.contains(&counter) {
+            return Err("its rounds cannot be counted beforehand");
+        } else if ops.len() > MOST_OPS {
+            return Err("it is too long");
+        } else if !function[simple.preheader].cases.is_empty() {
+            return Err("it has no preheader");
+        }
+        let (mut inputs, mut written) = (BTreeSet::new(), BTreeSet::new());
+        for op in &ops {
+            inputs.extend(op.reads().filter(|it| !written.contains(it)));
+            written.extend(op.writes());
+        }
+        let mut body = Self {
+            trips: block.trips,
+            is_parallel: block.is_parallel,
+            outputs: written
+                .into_iter()
+                .filter(|it| needed_after.contains(it))
+                .collect(),
+            counter,
+            inputs,
+            ops,
+        };
+        let lasting = FxHashSet::from_iter(body.guards().filter(|&it| body.is_lasting(it)));
+        if lasting.len() > MOST_LASTING_GUARDS {
+            body.ops = with_own_guards(&body.ops, function, |it| lasting.contains(&it));
+        }
+        Ok(body)
+    }
+
+    /// Whether a value needs its register in every cycle.
+    pub fn is_lasting(&self, value: Value) -> bool {
+        self.inputs.contains(&value) || self.outputs.contains(&value)
+    }
+
+    fn guards(&self) -> impl Iterator<Item = Value> {
+        self.ops.iter().filter_map(|op| Some(op.guard?.value))
+    }
+
+    pub fn has_guards(&self) -> bool {
+        self.guards().next().is_some()
+    }
+
+    /// The ops as they are, and then with more and more copies that free the scheduler's hands.
+    pub fn variants(&self, function: &mut Function) -> Vec<Vec<Op>> {
+        let untied = self.untied(function);
+        let mut mentions = FxHashMap::<Value, usize>::default();
+        for value in untied.iter().flat_map(Op::operands) {
+            *mentions.entry(value).or_default() += 1;
+        }
+        let unshared = with_own_guards(&untied, function, |it| mentions[&it] > 1);
+        let mut variants = vec![self.ops.clone(), untied, unshared];
+        variants.dedup();
+        variants
+    }
+
+    /// A register that a guarded op overwrites is taken from its first write to its last read. If
+    /// something reads it in between, that can be long, and the op gets a register of its own.
+    fn untied(&self, function: &mut Function) -> Vec<Op> {
+        let (mut names, mut read) = (FxHashMap::default(), FxHashSet::default());
+        let mut ops = Vec::new();
+        for original in &self.ops {
+            let mut op = original.clone();
+            op.rename(|it| names.get(&it).copied().unwrap_or(it));
+            read.extend(original.operands());
+            if let ([Word::Value(kept)], [old]) = (&op.otherwise[..], &original.results[..])
+                && read.contains(old)
+                && !self.is_lasting(*old)
+                && function[*old].group.width == 1
+            {
+                let new = function.new_group(1, function[*old].side).first;
+                ops.push(Op::copy(new, *kept));
+                (op.results[0], op.otherwise[0]) = (new, new.into());
+                names.insert(*old, new);
+            }
+            original.writes().for_each(|it| _ = read.remove(&it));
+            ops.push(op);
+        }
+        ops
+    }
+}
+
+/// Each op that one of some values guards tests a copy of it, on its own side.
+fn with_own_guards(
+    ops: &[Op],
+    function: &mut Function,
+    is_chosen: impl Fn(Value) -> bool,
+) -> Vec<Op> {
+    let mut changed = Vec::new();
+    for op in ops {
+        let mut op = op.clone();
+        if let Some(guard) = op.guard.as_mut().filter(|it| is_chosen(it.value)) {
+            let copy = function.new_group(1, function[guard.value].side).first;
+            changed.push(Op::copy(copy, std::mem::replace(&mut guard.value, copy)));
+        }
+        changed.push(op);
+    }
+    changed
+}

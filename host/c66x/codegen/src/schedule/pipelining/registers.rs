@@ -1,0 +1,98 @@
+//! Registers for a pipelined loop. Two values share one if they need it in different cycles of the
+//! interval.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sidecore_c66x_isa::{Register, Side};
+
+use super::body::Body;
+use super::modulo::Draft;
+use crate::machine::Machine;
+use crate::mir::{Function, Group, Value};
+use crate::registers::allocate::candidates;
+use crate::schedule::dependences::Node;
+
+/// A bit for each cycle of the interval.
+type Cycles = u128;
+
+pub struct Assignment {
+    registers: FxHashMap<Value, Register>,
+    taken: [Cycles; Value::PHYSICAL as usize],
+}
+
+impl Assignment {
+    pub fn of(draft: &Draft, body: &Body, function: &Function, machine: &Machine) -> Option<Self> {
+        let mut spans = BTreeMap::<Value, (i32, i32)>::new();
+        for (op, cycle) in draft.ops.iter().zip(&draft.cycles) {
+            let node = Node::of(op, function, machine);
+            let reads = node.reads.iter().map(|it| (it.value, node.last_read()));
+            for (value, delay) in reads.chain(node.writes.iter().map(|it| (it.value, it.latency))) {
+                let (first, last) = spans.entry(value).or_insert((i32::MAX, i32::MIN));
+                (*first, *last) = ((cycle + delay).min(*first), (cycle + delay).max(*last));
+            }
+        }
+        let mut needs = BTreeMap::<Group, [Cycles; 4]>::new();
+        for (value, (first, last)) in spans.into_iter().filter(|it| it.0.is_virtual()) {
+            let cycles = (first..=last).fold(0, |all, it| all | 1 << it.rem_euclid(draft.interval));
+            let group = function[value].group;
+            needs.entry(group).or_default()[value.index() - group.first.index()] =
+                if body.is_lasting(value) {
+                    Cycles::MAX
+                } else {
+                    cycles
+                };
+        }
+        let tested = FxHashSet::from_iter(
+            draft
+                .ops
+                .iter()
+                .filter_map(|op| Some(function[op.guard?.value].group)),
+        );
+        let mut needs = Vec::from_iter(needs);
+        needs.sort_by_key(|(group, cycles)| {
+            let length: u32 = cycles.iter().map(|it| it.count_ones()).sum();
+            Reverse((tested.contains(group), group.width, length))
+        });
+        let mut assignment = Self {
+            registers: FxHashMap::default(),
+            taken: [0; _],
+        };
+        for (group, cycles) in needs {
+            let cycles = &cycles[..group.width.into()];
+            let first =
+                assignment.take(function[group.first].side, cycles, tested.contains(&group))?;
+            assignment
+                .registers
+                .extend(group.words().zip((0..).map(|it| first.word(it))));
+        }
+        Some(assignment)
+    }
+
+    fn take(&mut self, side: Side, cycles: &[Cycles], is_tested: bool) -> Option<Register> {
+        let taken =
+            |first: Register| usize::from(first.index())..usize::from(first.index()) + cycles.len();
+        let is_free = |first: &Register| {
+            self.taken[taken(*first)]
+                .iter()
+                .zip(cycles)
+                .all(|(a, b)| a & b == 0)
+        };
+        let first = candidates(side, cycles.len() as u8, is_tested).find(is_free)?;
+        self.taken[taken(first)]
+            .iter_mut()
+            .zip(cycles)
+            .for_each(|(all, more)| *all |= more);
+        Some(first)
+    }
+
+    /// One for the whole loop.
+    pub fn spare(&mut self, side: Side) -> Option<Register> {
+        self.take(side, &[Cycles::MAX], false)
+    }
+
+    pub fn register(&self, value: Value) -> Register {
+        value.register().unwrap_or_else(|| self.registers[&value])
+    }
+}

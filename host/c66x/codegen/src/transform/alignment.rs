@@ -1,0 +1,132 @@
+//! An access that may be nonaligned takes both data paths. Where that limits a loop, the loop gets
+//! a twin with aligned accesses, and a test of the addresses chooses between them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sidecore_c66x_isa::Mnemonic::{And, Or};
+use sidecore_c66x_isa::{UnitKind, forms_of};
+
+use super::induction::Induction;
+use super::loops::{Simple, simple_loops};
+use super::lower::unaligned;
+use crate::mir::{Block, Case, Edge, Editor, Function, Op, Test, Word};
+
+const MOST_OPS: usize = 160;
+
+pub fn run(function: &mut Function) {
+    for simple in simple_loops(function) {
+        let ops = &function[simple.body].ops;
+        if ops.len() > MOST_OPS || ops.iter().any(Op::is_barrier) || !is_limited(ops) {
+            continue;
+        }
+        let (hoped, test) = hopes(function, simple);
+        let version = match test {
+            Test::Known(true) => continue,
+            Test::Known(false) => simple.body,
+            Test::Guard(guard) => {
+                let edge = twin(function, simple);
+                let twin = edge.to;
+                function[simple.preheader].cases.push(Case {
+                    guard: guard.inverse(),
+                    edge,
+                });
+                twin
+            }
+        };
+        for index in hoped {
+            let op = &mut function[version].ops[index];
+            op.access = op
+                .access
+                .zip(op.access_bytes())
+                .map(|(it, bytes)| it.with_alignment(bytes));
+        }
+    }
+}
+
+/// Whether the data paths are busier than the units, by a rough count.
+fn is_limited(ops: &[Op]) -> bool {
+    let nonaligned = ops.iter().filter_map(unaligned).count();
+    let paths = nonaligned + ops.iter().filter(|it| it.access.is_some()).count();
+    let multiplies = |op: &&Op| {
+        op.mnemonic()
+            .is_some_and(|it| forms_of(it)[0].unit() == Some(UnitKind::M))
+    };
+    let products = ops.iter().filter(multiplies).count();
+    nonaligned > 0 && paths > products && 3 * paths > ops.len() - products
+}
+
+/// The accesses that are aligned if their bases and steps are, and whether any of those is not.
+fn hopes(function: &mut Function, simple: Simple) -> (Vec<usize>, Test) {
+    let ops = function[simple.body].ops.clone();
+    let (mut editor, mut induction) = (Editor::new(function), Induction::new(simple));
+    editor.block = simple.preheader;
+    let (mut hoped, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut bits = FxHashMap::<i32, Word>::default();
+    for (index, op) in ops
+        .iter()
+        .enumerate()
+        .filter(|it| unaligned(it.1).is_some())
+    {
+        let mask = op.access_bytes().unwrap_or(1).cast_signed() - 1;
+        let may_fit = |it: Word| it.constant().is_none_or(|it| it & mask == 0);
+        let progression = induction.of(&mut editor, op.source(0));
+        if let Some(progression) =
+            progression.filter(|it| may_fit(it.step) && may_fit(op.source(1)))
+        {
+            hoped.push(index);
+            let unknown = [progression.start, progression.step]
+                .into_iter()
+                .filter(|it| !may_fit(*it) || it.value().is_some());
+            for word in unknown.filter(|&it| seen.insert((it, mask))) {
+                let all = bits.entry(mask).or_insert(Word::ZERO);
+                *all = editor.binary(Or, *all, word);
+            }
+        }
+    }
+    let stray = bits.into_iter().fold(Word::ZERO, |any, (mask, all)| {
+        let stray = editor.binary(And, all, mask);
+        editor.binary(Or, any, stray)
+    });
+    (hoped, editor.test(stray))
+}
+
+/// Copies a loop, and gives an edge into the copy. What they compute meets in a new block.
+fn twin(function: &mut Function, simple: Simple) -> Edge {
+    let own = FxHashSet::from_iter(function[simple.body].writes());
+    let mut body = std::mem::take(&mut function[simple.body]);
+    let join = function.add_block(Block {
+        next: body.next.take(),
+        ..Block::default()
+    });
+    let mut needed = Vec::from_iter(
+        function
+            .blocks
+            .iter()
+            .flat_map(Block::reads)
+            .filter(|it| own.contains(it)),
+    );
+    needed.sort();
+    needed.dedup();
+    let joined = FxHashMap::from_iter(needed.iter().map(|&it| (it, function.twin(it))));
+    for block in &mut function.blocks {
+        block.rename_reads(|it| joined.get(&it).copied().unwrap_or(it));
+    }
+    function[join].parameters = needed.iter().map(|it| joined[it]).collect();
+    body.next = Some(Edge {
+        to: join,
+        arguments: needed.into_iter().map(Word::from).collect(),
+    });
+
+    let mut copy = body.clone();
+    let twins = FxHashMap::from_iter(body.writes().map(|it| (it, function.twin(it))));
+    copy.rename(|it| twins.get(&it).copied().unwrap_or(it));
+    function[simple.body] = body;
+    let to = function.add_block(copy);
+    function[to].cases[0].edge.to = to;
+    let entry = function[simple.preheader]
+        .edge_to(simple.body)
+        .expect("it leads to the loop");
+    Edge {
+        to,
+        arguments: entry.arguments.clone(),
+    }
+}
