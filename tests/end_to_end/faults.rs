@@ -76,3 +76,17 @@ fn the_death_of_the_cores_fails_their_work_and_hangs_nothing(cl: &Session) -> Ve
     check_failed(&behind);
     Ok(())
 }
+
+#[apply(application)]
+fn outlives_an_endless_kernel(cl: &Session) -> Verdict {
+    let kept = cl.context.buffer_from(&ascending(64))?;
+    check_failed(&start_endless_kernel(cl)?);
+    same(&cl.read::<u32>(&kept)?, 0..64);
+    still_works(cl)
+}
+
+#[apply(on_each_device)]
+fn a_time_out_resets_a_hung_core() -> Verdict {
+    start(outlives_an_endless_kernel).env("SIDECORE_TIMEOUT", "1.5").run();
+    Ok(())
+}

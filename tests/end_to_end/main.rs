@@ -9,6 +9,7 @@ mod buffers;
 mod building;
 mod built_ins;
 mod cache;
+mod dsp;
 mod events;
 mod faults;
 mod fission;

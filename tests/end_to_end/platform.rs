@@ -116,7 +116,7 @@ fn extensions_and_features_are_macros_too(cl: &Session) -> Verdict {
     let extensions = names(CL_DEVICE_EXTENSIONS_WITH_VERSION)?;
     let listed = cl.device.info(CL_DEVICE_EXTENSIONS).text()?;
     same(&extensions, listed.split_whitespace().map(String::from));
-    holds(&listed, "cl_khr_fp64");
+    holds(&listed, "cl_khr_byte_addressable_store");
 
     let is_about_the_language = |name: &String| {
         ["fp", "atomics", "byte_addressable"].iter().any(|part| name.contains(part))

@@ -6,7 +6,7 @@
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::kernel::{MAX_ARGUMENTS, Range};
-use crate::{Address, Caches, CoreSet, LINE, Position, Ring, Size, Span, Window};
+use crate::{Address, Caches, CoreSet, LINE, Position, Ring, Size, Slot, Span, Window};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command<'a> {
@@ -133,14 +133,27 @@ impl<'a> Command<'a> {
         at: Position,
         payload: &'a mut Payload,
     ) -> Option<(Self, Terms)> {
-        let mut reader = Reader { window, ring, at };
-        let header: Header = reader.record();
+        // A header and a record fit one line, so only the payload can wrap.
+        const { assert!(size_of::<Header>() + size_of::<Launch>() <= LINE.bytes()) };
+        let start = ring.0.start + ring.offset(at);
+        let (header, record) = (
+            window.get(Slot::<Header>::at(start)),
+            start + Size::of::<Header>(),
+        );
         let payload = payload.0.get_mut(..header.payload.bytes())?;
+        let is_empty = payload.is_empty();
+        let after = move |record: Size| -> &'a [u8] {
+            let payload = payload;
+            if !is_empty {
+                ring.read(window, at + Size::of::<Header>() + record, payload);
+            }
+            payload
+        };
         let command = match header.kind {
-            Kind::MARKER if payload.is_empty() => Self::Marker,
-            Kind::LAUNCH => Self::Launch(reader.record(), reader.payload(payload)),
-            Kind::COPY if payload.is_empty() => Self::Copy(reader.record()),
-            Kind::FILL => Self::Fill(reader.record(), reader.payload(payload)),
+            Kind::MARKER if is_empty => Self::Marker,
+            Kind::LAUNCH => Self::Launch(window.get(Slot::at(record)), after(Size::of::<Launch>())),
+            Kind::COPY if is_empty => Self::Copy(window.get(Slot::at(record))),
+            Kind::FILL => Self::Fill(window.get(Slot::at(record)), after(Size::of::<Span>())),
             _ => return None,
         };
         let terms = Terms {
@@ -148,28 +161,6 @@ impl<'a> Command<'a> {
             timed: header.timed != 0,
         };
         Some((command, terms))
-    }
-}
-
-struct Reader<'w, C> {
-    window: &'w Window<C>,
-    ring: Ring,
-    at: Position,
-}
-
-impl<C: Caches> Reader<'_, C> {
-    #[inline]
-    fn payload<'a>(&mut self, into: &'a mut [u8]) -> &'a [u8] {
-        self.ring.read(self.window, self.at, into);
-        self.at = self.at + Size::of_val(into);
-        into
-    }
-
-    #[inline]
-    fn record<T: FromBytes + IntoBytes>(&mut self) -> T {
-        let mut record = T::new_zeroed();
-        self.payload(record.as_mut_bytes());
-        record
     }
 }
 

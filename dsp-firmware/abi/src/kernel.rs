@@ -54,7 +54,11 @@ impl Range {
     /// The number of work-groups in each dimension. No local size may be 0.
     #[inline]
     pub fn groups(&self) -> [u32; 3] {
-        core::array::from_fn(|d| self.global_size[d].div_ceil(self.local_size[d]))
+        // A C66x has no instruction for division, and most ranges leave dimensions unused.
+        core::array::from_fn(|d| match self.global_size[d] {
+            size @ (0 | 1) => size,
+            size => size.div_ceil(self.local_size[d]),
+        })
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Job<'a> {
     pub command: Command<'a>,
     pub client: ClientId,
     pub pieces: u32,
+    /// Of a launch, in each dimension.
+    groups: [u32; 3],
 }
 
 /// The same for jobs whose pieces should cost about the same.
@@ -29,6 +31,7 @@ impl<'a> Job<'a> {
     /// `None` if the command is malformed or reaches outside `shared`.
     pub fn new(command: Command<'a>, client: ClientId, shared: Span) -> Option<Self> {
         let blocks = |span: Span| shared.contains(span).then(|| span.size.0.div_ceil(BLOCK.0));
+        let mut groups = [0; 3];
         let pieces = match command {
             Command::Marker => 0,
             Command::Launch(launch, _) => {
@@ -37,11 +40,8 @@ impl<'a> Job<'a> {
                 if !in_code || launch.range.local_size.contains(&0) {
                     return None;
                 }
-                launch
-                    .range
-                    .groups()
-                    .into_iter()
-                    .try_fold(1, u32::checked_mul)?
+                groups = launch.range.groups();
+                groups[0].checked_mul(groups[1])?.checked_mul(groups[2])?
             }
             Command::Copy(copy) => {
                 blocks(copy.from).and(blocks(Span::new(copy.to, copy.from.size)))?
@@ -55,6 +55,7 @@ impl<'a> Job<'a> {
             command,
             client,
             pieces,
+            groups,
         })
     }
 
@@ -93,11 +94,18 @@ impl<'a> Job<'a> {
         mut pieces: Range<u32>,
     ) {
         let range = launch.range;
-        let num_groups @ [width, height, _] = range.groups();
-        let whole_groups_in_row = range.global_size[0] / range.local_size[0];
+        let num_groups @ [width, height, _] = self.groups;
+        let is_ragged = width.wrapping_mul(range.local_size[0]) != range.global_size[0];
+        let whole_groups_in_row = width - u32::from(is_ragged);
         while !pieces.is_empty() {
-            let row = pieces.start / width;
-            let first = [pieces.start % width, row % height, row / height];
+            let first = match pieces.start {
+                in_first_row if in_first_row < width => [in_first_row, 0, 0],
+                piece => [
+                    piece % width,
+                    piece / width % height,
+                    piece / width / height,
+                ],
+            };
             let local_size = core::array::from_fn(|d| {
                 range.local_size[d].min(range.global_size[d] - first[d] * range.local_size[d])
             });

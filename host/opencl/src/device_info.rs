@@ -28,10 +28,12 @@ fn is_dsp(device: &Device) -> bool {
 
 /// The C66x flushes subnormals, and has only a slow routine for a fused multiply-add.
 fn single_config(device: &Device) -> cl_device_fp_config {
-    match is_dsp(device) {
-        true => DSP_FP_CONFIG,
-        false => FP_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
-    }
+    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+        | if is_dsp(device) {
+            DSP_FP_CONFIG
+        } else {
+            FP_CONFIG
+        }
 }
 
 /// `double` always compiles, but OpenCL demands subnormals of a device that says so. As with TI's

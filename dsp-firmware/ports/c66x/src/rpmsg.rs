@@ -19,6 +19,7 @@ static LINK: OneCore<Link> = OneCore(Link {
     endpoints: [const { Cell::new(0) }; _],
     owed: Cell::new(0),
     is_started: Cell::new(false),
+    is_answer_due: Cell::new(false),
 });
 
 struct Link {
@@ -29,6 +30,7 @@ struct Link {
     /// A bit for each client whose ring waits for a buffer.
     owed: Cell<u32>,
     is_started: Cell<bool>,
+    is_answer_due: Cell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -64,15 +66,21 @@ pub fn has_been_started() -> bool {
     LINK.0.is_started.get()
 }
 
+/// A ring most likely means a command, so Linux's bookkeeping waits until after that. It may return
+/// without sleeping.
 pub fn sleep() {
-    cpu::sleep();
-    LINK.0.answer();
+    if LINK.0.is_answer_due.replace(false) {
+        LINK.0.answer();
+    } else {
+        cpu::sleep();
+        LINK.0.is_answer_due.set(true);
+    }
 }
 
 /// Answers the doorbell if it has rung.
 #[inline]
 pub fn attend() {
-    if cpu::take_doorbell() {
+    if cpu::take_doorbell() | LINK.0.is_answer_due.replace(false) {
         LINK.0.answer();
     }
 }

@@ -103,6 +103,7 @@ fn linux_is_answered_whether_the_core_is_idle_or_in_a_kernel() {
     rig.launch("count", u32::MAX, &[total.0]);
     let mut counted = 0;
     for _ in 0..2 {
+        assert!(rig.linux.run(10_000, &mut Vec::new()));
         check(&mut rig);
         let now: u32 = rig.window.load(sidecore_abi::Word::at(total));
         assert!(now > counted, "the kernel goes on");

@@ -40,6 +40,7 @@ pub struct Linux {
     pub cluster: Cluster,
     bells: Bells,
     trace: Option<Region>,
+    cmem: Region,
     devices: Vec<Rpmsg>,
 }
 
@@ -78,6 +79,7 @@ impl Linux {
             cluster: Cluster::new(soc)?,
             bells: Bells::new(board),
             trace: table.trace,
+            cmem: linux.cmem,
             devices: Vec::new(),
         };
         for core in this.cluster.ids() {
@@ -233,7 +235,12 @@ impl Linux {
             .map(|(_, rest)| rest.trim())
             .filter(|it| !it.is_empty());
         let reported = reported.map(|it| format!("reports {it}"));
-        let seen = self.cluster.fault(core).map(|it| format!("({it})"));
+        let seen = self.cluster.fault(core).cloned().map(|mut fault| {
+            // The firmware's symbols say nothing of code that was loaded later.
+            let is_loaded = self.cmem.offset_of(fault.address.0).is_some();
+            fault.symbol.take_if(|_| is_loaded);
+            format!("({fault})")
+        });
         let accounts = [reported.or(Some("stopped".into())), seen]
             .into_iter()
             .flatten();

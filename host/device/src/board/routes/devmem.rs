@@ -27,7 +27,7 @@ pub fn map(root: &Root, device: &Description) -> Result<Mapping, Error> {
     {
         return Err(setup(
             format!("no memory is set aside for the DSPs at {start:#x}"),
-            "apply the overlay that `sidecore board overlay` prints, load u-dma-buf if it asks for that, and reboot",
+            "apply the overlay that `sidecore board overlay` prints and reboot; for u-dma-buf, also load that module and boot with vmalloc=512M",
         ));
     }
     let path = root.join("dev/mem");
