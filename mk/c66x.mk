@@ -15,7 +15,8 @@ tic6x-toolchain:
 	@scripts/build-tic6x-toolchain "$(TIC6X)"
 
 test-simulator: setup tic6x-toolchain ## Check the simulator against GCC, objdump and SIDECORE_DSPLIB
-	SIDECORE_TIC6X="$(TIC6X)" cargo test --release -p sidecore-c66x-sim --test outside -- $(ONLY)
+	SIDECORE_TIC6X="$(TIC6X)" cargo test --release -p sidecore-c66x-sim --test outside -- \
+		--skip generated:: $(ONLY)
 
 bench-simulator: setup ## Measure the simulator's speed
 	cargo bench -p sidecore-c66x-sim --bench speed -- $(ONLY)

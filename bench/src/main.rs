@@ -4,6 +4,7 @@
 //! settings. The implementations take turns within each round, so drift touches them alike.
 
 mod contest;
+mod functions;
 mod kernels;
 mod report;
 mod rows;
@@ -26,6 +27,8 @@ enum Command {
     /// Run one of those on the loader's first platform
     #[command(hide = true)]
     RunKernel(kernels::Run),
+    /// Compare the cycles of C functions with those of GCC's code
+    Functions(functions::Comparison),
     /// Time one row on the loader's first platform, and write the nanoseconds to a file
     Measure { row: String, result: PathBuf },
     /// The program that the start-up row times
@@ -45,6 +48,7 @@ fn main() -> Result<()> {
     match Command::parse() {
         Command::Compare(comparison) => compare(comparison),
         Command::Kernels(comparison) => kernels::compare(comparison),
+        Command::Functions(comparison) => functions::compare(&comparison),
         Command::RunKernel(run) => run.execute(),
         Command::Measure { row, result } => {
             let row = rows::all()

@@ -49,6 +49,20 @@ const FUNCTIONS: &[Function] = &[
     Function("rint(x)", |x, _| x.round_ties_even(), -9.0..9.0, EXACT),
     Function("fmin(x, y)", f64::min, -9.0..9.0, EXACT),
     Function("copysign(x, y)", f64::copysign, -9.0..9.0, EXACT),
+    Function("remainder(x, y)", |x, y| (-(x / y).round_ties_even()).mul_add(y, x), 1.0..1e3, EXACT),
+];
+
+/// For `float` alone. The specification sets no bounds, so these are the documented ones. The sums
+/// keep a result away from zero, where only an absolute error is promised.
+const NATIVE: &[Function] = &[
+    Function("native_recip(x)", |x, _| x.recip(), -1e9..1e9, [4.0; 2]),
+    Function("native_divide(x, y)", |x, y| x / y, -1e9..1e9, [4.0; 2]),
+    Function("native_sqrt(x)", |x, _| x.sqrt(), 0.0..1e9, [4.0; 2]),
+    Function("native_rsqrt(x)", |x, _| x.sqrt().recip(), 0.0..1e9, [2.0; 2]),
+    Function("native_sin(x) + 3", |x, _| x.sin() + 3.0, -8e3..8e3, [2.0; 2]),
+    Function("native_cos(x) + 3", |x, _| x.cos() + 3.0, -8e3..8e3, [2.0; 2]),
+    Function("native_tan(x)", |x, _| x.tan(), -1.5..1.5, [8.0; 2]),
+    Function("native_powr(x, y)", f64::powf, 0.1..4.0, [16.0; 2]),
 ];
 
 /// A floating-point type of the device.
@@ -86,7 +100,7 @@ impl Real for f64 {
     }
 }
 
-fn check_functions<T: Real>(cl: &Session, lanes: usize) -> Verdict {
+fn check_functions<T: Real>(cl: &Session, functions: &[Function], lanes: usize) -> Verdict {
     const SAMPLES: usize = 1024;
     let vector = if lanes == 1 { T::NAME.to_owned() } else { format!("{}{lanes}", T::NAME) };
     let define = |(index, Function(expression, ..)): (usize, &Function)| {
@@ -98,9 +112,9 @@ fn check_functions<T: Real>(cl: &Session, lanes: usize) -> Verdict {
             }}\n"
         )
     };
-    let program = cl.build(FUNCTIONS.iter().enumerate().map(define).collect::<String>(), "")?;
+    let program = cl.build(functions.iter().enumerate().map(define).collect::<String>(), "")?;
 
-    for (index, function @ Function(expression, exact, domain, _)) in FUNCTIONS.iter().enumerate() {
+    for (index, function @ Function(expression, exact, domain, _)) in functions.iter().enumerate() {
         let place = |word| {
             domain.start + (domain.end - domain.start) * f64::from(word) / f64::from(u32::MAX)
         };
@@ -127,26 +141,39 @@ fn check_functions<T: Real>(cl: &Session, lanes: usize) -> Verdict {
 
 #[apply(on_each_device)]
 fn float_functions_are_within_their_bounds(cl: &Session) -> Verdict {
-    check_functions::<f32>(cl, 1)?;
-    check_functions::<f32>(cl, 4)
+    check_functions::<f32>(cl, FUNCTIONS, 1)?;
+    check_functions::<f32>(cl, FUNCTIONS, 4)
 }
 
 #[apply(on_each_device)]
 fn double_functions_are_within_their_bounds(cl: &Session) -> Verdict {
-    check_functions::<f64>(cl, 1)?;
-    check_functions::<f64>(cl, 2)
+    check_functions::<f64>(cl, FUNCTIONS, 1)?;
+    check_functions::<f64>(cl, FUNCTIONS, 2)
+}
+
+#[apply(on_each_device)]
+fn native_functions_are_within_their_bounds(cl: &Session) -> Verdict {
+    check_functions::<f32>(cl, NATIVE, 1)?;
+    check_functions::<f32>(cl, NATIVE, 4)
 }
 
 #[apply(on_each_device)]
 fn the_ends_of_the_range_give_exact_results(cl: &Session) -> Verdict {
     let least = f64::from(f32::from_bits(1));
-    let cases = [
+    let subnormal = [
         ("exp2((float)x)", -149.0, least),
         ("log2((float)x)", least, -149.0),
         ("pow(-2.0f, (float)x)", -147.0, -4.0 * least),
         ("ldexp((float)x, -1)", 3.0 * least, 2.0 * least),
         ("fmod(1.0f, (float)x)", 3.0 * least, 2.0 * least),
         ("ldexp(x, -2097)", f64::MAX, f64::from_bits(2)),
+    ];
+    let others = [
+        ("1 / (float)x", -0.0, f64::NEG_INFINITY),
+        ("0x1p127f / (float)x", 2f64.powi(127), 1.0),
+        ("rsqrt((float)x)", f64::INFINITY, 0.0),
+        ("native_recip((float)x)", 0.0, f64::INFINITY),
+        ("native_sqrt((float)x)", 0.0, 0.0),
         ("pow(x, -1e190)", 3.3, 0.0),
         ("cosh(x)", 1e300, f64::INFINITY),
         ("sinpi(x)", -1.0, -0.0),
@@ -155,7 +182,9 @@ fn the_ends_of_the_range_give_exact_results(cl: &Session) -> Verdict {
         ("tgamma(x)", -0.0, f64::NEG_INFINITY),
         ("tgamma(x)", -300.5, -0.0),
     ];
-    for (expression, x, expected) in cases {
+    let abilities: cl_device_fp_config = cl.device.info(CL_DEVICE_SINGLE_FP_CONFIG).value()?;
+    let subnormal = subnormal.into_iter().filter(|_| abilities & CL_FP_DENORM != 0);
+    for (expression, x, expected) in subnormal.chain(others) {
         let source =
             format!("kernel void k(global double *out, double x) {{ *out = {expression}; }}");
         let result: f64 = cl.result(&mut cl.kernel(source)?, &[&x])?;

@@ -20,6 +20,8 @@ use clap::{Args, ValueEnum};
 use crate::contest::{Contest, Implementations};
 use catalogue::{Set, Workload};
 pub use client::Run;
+pub use loops::output_of;
+pub use table::cells;
 
 #[derive(Args)]
 pub struct Comparison {

@@ -1,11 +1,6 @@
 //! `clocl --executable`, checked by running what it links.
 
-use std::sync::Arc;
-
-use sidecore_board::Board;
-use sidecore_c66x_isa::Register;
-use sidecore_c66x_sim::{Core, CoreId, Executable, Soc, Stop};
-
+use crate::simulator::Simulation;
 use crate::support::Workspace;
 
 const CALLER: &str = "
@@ -40,14 +35,8 @@ fn workspace() -> Workspace {
 
 /// What `main` returns, and how many cycles it takes.
 fn run(file: &[u8]) -> (u32, u64) {
-    let executable = Executable::parse(file).unwrap();
-    let soc = Arc::new(Soc::new(&Board::default()).unwrap());
-    let mut core = Core::new(soc, CoreId(0)).unwrap();
-    let stack = core.load(&executable).unwrap();
-    let main = executable.address_of("main").unwrap();
-    core.prepare_call(main, stack, &[]).unwrap();
-    assert_eq!(core.run(1000).unwrap(), Stop::Returned);
-    (core.register(Register::a(4)), core.counters().cycles)
+    let mut simulation = Simulation::new(file);
+    (simulation.call("main"), simulation.core.counters().cycles)
 }
 
 #[test]

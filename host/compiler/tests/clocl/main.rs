@@ -1,11 +1,14 @@
 //! Tests of `clocl` through its two interfaces, requests and the command line.
 
 mod binaries;
+mod c_programs;
 mod command_line;
 mod dependencies;
 mod descriptors;
 mod executables;
+mod helpers;
 mod kernel_files;
 mod options;
+mod simulator;
 mod sources;
 mod support;

@@ -1,9 +1,10 @@
-//! The simulator and the instruction table against other people's tools and code.
+//! The simulator, the instruction table and generated code against other people's tools and code.
 //!
 //! `SIDECORE_TIC6X` is the prefix that `scripts/build-tic6x-toolchain` filled, and `SIDECORE_DSPLIB`
 //! TI's `dsplib.ae66`. A test that lacks what it needs says that it was skipped.
 
 mod dsplib;
+mod generated;
 mod objdump;
 mod torture;
 

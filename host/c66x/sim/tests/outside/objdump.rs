@@ -68,7 +68,7 @@ fn codes_in_context() -> Vec<u32> {
 }
 
 /// By address; `None` where `objdump` knows no instruction.
-fn objdump(toolchain: &Toolchain, words: &[u32]) -> BTreeMap<u32, Option<String>> {
+pub fn objdump(toolchain: &Toolchain, words: &[u32]) -> BTreeMap<u32, Option<String>> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, zerocopy::IntoBytes::as_bytes(words)).unwrap();
     let mut objdump = toolchain.tool("objdump");
