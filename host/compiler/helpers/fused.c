@@ -100,8 +100,6 @@ double fma(double a, double b, double c)
     return rounded(sign, swapped ? biased_exponent(c) : exponent, negated_if(negative, sum));
 }
 
-double __c6xabi_divd(double, double);
-
 double __powidf2(double x, int32_t n)
 {
     double power = 1;

@@ -59,5 +59,6 @@ PRIVATE double reciprocal(double x)
     return estimate * (1 + error) * (1 + square) * (1 + square * square);
 }
 
+double __c6xabi_divd(double, double);
 double __c6xabi_fltulld(uint64_t);
 uint64_t __c6xabi_fixdull(double);

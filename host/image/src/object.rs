@@ -117,6 +117,17 @@ impl<'a> Object<'a> {
         self.symbols.iter().filter(is_import)
     }
 
+    /// Leaves out those that only the unwinding tables name, since those tables are dropped.
+    pub fn used_imports(&self) -> impl Iterator<Item = &Symbol<'a>> {
+        let relocations = self
+            .sections
+            .iter()
+            .flatten()
+            .flat_map(|it| &it.relocations);
+        let used = relocations.map(|it| &self.symbols[it.symbol]);
+        used.filter(|it| it.definition == Definition::Elsewhere)
+    }
+
     fn add_symbol(&mut self, elf: &Elf<'a>, symbol: Sym) -> Result<(), Error> {
         let is_in_group = (elf.section_headers.get(symbol.st_shndx))
             .is_some_and(|it| it.sh_flags & u64::from(SHF_GROUP) != 0);

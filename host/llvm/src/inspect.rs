@@ -49,6 +49,23 @@ impl Value {
         counted_text(|length: &mut usize| ffi!(LLVMGetInlineAsmAsmString(self, length)))
     }
 
+    /// What inline assembly asks of its results and operands, with commas between.
+    pub fn constraints(self) -> String {
+        counted_text(|length: &mut usize| ffi!(LLVMGetInlineAsmConstraintString(self, length)))
+    }
+
+    /// Assembly with no instructions, across which no access to memory moves.
+    pub fn memory_barrier(ty: Type) -> Self {
+        let (clobbers, dialect) = (
+            "~{memory}",
+            llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
+        );
+        let length = clobbers.len();
+        FromC::from_c(ffi!(LLVMGetInlineAsm(
+            ty, "", 0usize, clobbers, length, true, false, dialect, false
+        )))
+    }
+
     /// The section that the source asks for.
     pub fn section(self) -> Option<String> {
         let name = ffi!(LLVMGetSection(self));

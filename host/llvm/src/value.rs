@@ -1,5 +1,6 @@
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
+use llvm_sys::target::LLVMPreferredAlignmentOfGlobal;
 use llvm_sys::{LLVMAtomicOrdering, LLVMVisibility};
 
 use crate::context::context;
@@ -112,9 +113,10 @@ impl Value {
         ffi!(LLVMGetIntrinsicID(self)) != 0
     }
 
+    /// Where none is stated, the optimiser counts on more than the type's own.
     pub fn variable_alignment(self, layout: Layout) -> u32 {
         match self.alignment() {
-            0 => layout.alignment(self.value_type()),
+            0 => ffi!(LLVMPreferredAlignmentOfGlobal(layout, self)),
             stated => stated,
         }
     }
@@ -220,6 +222,8 @@ impl Block {
         pub fn function(self) -> Value = LLVMGetBasicBlockParent(self);
         pub fn as_value(self) -> Value = LLVMBasicBlockAsValue(self);
         pub fn terminator(self) -> Value = LLVMGetBasicBlockTerminator(self);
+        /// What C spells `&&label`.
+        pub fn address(self) -> Value = LLVMBlockAddress(self.function(), self);
         pub fn first(self) -> Option<Value> = LLVMGetFirstInstruction(self);
     }
 

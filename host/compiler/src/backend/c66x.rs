@@ -5,6 +5,7 @@ use sidecore_llvm::{Builder, Module, Opcode, Type};
 
 use super::{helpers, unrolling};
 use crate::error::{Error, Result};
+use crate::passes::extensions;
 use crate::primitives::space;
 
 const TRIPLE: &str = "c6000-none-elf";
@@ -53,6 +54,7 @@ pub fn translate(module: &Module, options: Options) -> Result<Compiled> {
             AFTER_HELPERS
         },
     )?;
+    extensions::see_through_empty_assembly(module);
     codegen::compile(module, options).map_err(|error| match error {
         codegen::Error::Unsupported { line: None, .. } => Error::unlocated(error),
         codegen::Error::Unsupported { .. } => Error::program(error),

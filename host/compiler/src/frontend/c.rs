@@ -6,9 +6,10 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::builder::PossibleValuesParser;
-use sidecore_llvm::{Linkage, Module};
+use sidecore_llvm::{Linkage, Module, TypeKind};
 
 use super::{CLANG, CLANG_HEADERS, c_target, joined, reap_children, unmistakable};
+use crate::passes::extensions;
 
 /// Source lines are kept for the code generator's errors. The functions that are named would
 /// become intrinsics with no counterpart in a C library.
@@ -87,6 +88,8 @@ pub fn compile(file: &Path, options: &Options) -> Result<Module> {
     }
     let module = Module::parse(&output.stdout).map_err(|cause| anyhow!(cause))?;
     restore_main(&module);
+    align_arrays(&module);
+    extensions::number_labels(&module);
     Ok(module)
 }
 
@@ -98,5 +101,26 @@ fn restore_main(module: &Module) {
     if let Some(alias) = module.alias("__main_void") {
         alias.reset_visibility();
         alias.set_linkage(Linkage::LLVMPrivateLinkage);
+    }
+}
+
+/// The EABI lets other compilers' code count on an array starting at a multiple of 8. Clang gives
+/// an array that ends in zeros the type of a structure.
+fn align_arrays(module: &Module) {
+    use TypeKind::{LLVMArrayTypeKind, LLVMStructTypeKind};
+    for variable in module
+        .variables()
+        .into_iter()
+        .filter(|it| !it.is_declaration())
+    {
+        let is_shared = variable.linkage() == Linkage::LLVMExternalLinkage;
+        if is_shared
+            && matches!(
+                variable.value_type().kind(),
+                LLVMArrayTypeKind | LLVMStructTypeKind
+            )
+        {
+            variable.set_alignment(variable.alignment().max(8));
+        }
     }
 }

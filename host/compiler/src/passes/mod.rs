@@ -5,6 +5,7 @@ pub mod calls;
 pub mod checks;
 pub mod division;
 pub mod events;
+pub mod extensions;
 pub mod inlining;
 pub mod isolate;
 pub mod normalise;

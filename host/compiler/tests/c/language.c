@@ -49,6 +49,21 @@ struct __attribute__((packed)) record {
     int flag : 3, count : 21;
 };
 
+static int interpret(const char *code)
+{
+    static void *const steps[] = {&&stop, &&increment, &&twice};
+    int value = 0;
+    goto *steps[*code++];
+increment:
+    value++;
+    goto *steps[*code++];
+twice:
+    value *= 2;
+    goto *steps[*code++];
+stop:
+    return value;
+}
+
 // A program's own function is used in place of the helper of that name, but only by the program.
 __attribute__((noinline)) static int sqrtf(int a, int b) { return a + b; }
 
@@ -64,5 +79,15 @@ int main(void)
     record.count -= 1, record.value += 5;
     CHECK(record.value == 5 - (1ll << 40) && record.flag == -2 && record.count == (1 << 19) - 1);
     CHECK(sqrtf(HIDDEN(2), 3) == 5 && __builtin_elementwise_sqrt(HIDDEN(6.25f)) == 2.5f);
+    CHECK(interpret(HIDDEN(&"\1\2\2\1"[0])) == 5);
+
+    int a = 1, b;
+    __asm__("" : "+r"(a), "=r"(b) : "1"(7));
+    CHECK(a == 1 && b == 7);
+
+    CHECK(HIDDEN(-5.0 + 10.0i) / HIDDEN(1.0 + 2.0i) == 3.0 + 4.0i);
+    _Complex float infinity = __builtin_complex(__builtin_inff(), __builtin_nanf(""));
+    CHECK(__builtin_isinf(__imag__(HIDDEN(infinity) * HIDDEN(2.0if))));
+    CHECK(HIDDEN(1.0f + 1.0if) / HIDDEN(infinity) == 0);
     return 0;
 }

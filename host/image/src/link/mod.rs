@@ -97,7 +97,7 @@ impl<'a> Linker<'a> {
         loop {
             let imports = self.program.objects[searched..]
                 .iter()
-                .flat_map(Object::imports);
+                .flat_map(Object::used_imports);
             wanted.extend(
                 imports
                     .filter(|it| it.binding != Binding::Weak)

@@ -13,8 +13,8 @@ use crate::objdump::objdump;
 use crate::torture::Suite;
 use crate::{Toolchain, report};
 
-const ONE_TORTURE_TEST_IN: usize = 5;
-const LEAST_INSTRUCTIONS: usize = 50_000;
+const ONE_TORTURE_TEST_IN: usize = 4;
+const LEAST_INSTRUCTIONS: usize = 30_000;
 
 fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(in_repository(folder)).unwrap();
