@@ -106,6 +106,7 @@ fn compile_helpers(out: &Path, headers: &Path) {
         let flags = "-ffreestanding -fno-builtin -Wall -Werror -O2 -disable-llvm-passes \
             -no-enable-noundef-analysis";
         let mut clang = tool("clang");
+        clang.args(["-cc1", "-emit-llvm-bc"]);
         clang.args(c_target::FLAGS.split_whitespace());
         clang.args(flags.split_whitespace());
         clang.arg("-internal-isystem").arg(headers);

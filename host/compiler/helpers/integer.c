@@ -5,9 +5,14 @@
 // The quotient is (a + 1/2) / b - 1/2, rounded to nearest. That is never within 1/2b of a tie.
 INLINED uint32_t __c6xabi_divu(uint32_t a, uint32_t b)
 {
-    double centred = (double)a + 0.5 - 0.5 * (double)b;
-    // The sum has the integer in its low word.
-    return double_bits(centred * reciprocal(b) + 0x1.8p52);
+    // Next to 2^52, a double has an integer in its low word. That is quicker than a conversion.
+    double divisor = as_double(double_bits(0x1p52) | b) - 0x1p52;
+    double centred = (double)a + 0.5 - 0.5 * divisor;
+    // Two factors of the reciprocal, to 2^-47, are ready sooner than their product.
+    double estimate = rcpdp(divisor), near_one = divisor * estimate;
+    double square = (1 - near_one) * (1 - near_one);
+    double first = estimate * (2 - near_one), second = 1 + square + square * square;
+    return double_bits(centred * first * second + 0x1.8p52);
 }
 
 PRIVATE uint32_t magnitude(int32_t x) { return x < 0 ? -(uint32_t)x : (uint32_t)x; }

@@ -1,6 +1,6 @@
 //! `clocl`, the OpenCL C compiler: a command for people, and with `--serve` the runtime's helper.
 
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 
 mod backend;
 mod bare;

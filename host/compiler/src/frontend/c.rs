@@ -1,19 +1,19 @@
-//! Runs clang on a C file.
+//! Runs clang's front end on a C file.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use clap::builder::PossibleValuesParser;
 use sidecore_llvm::{Linkage, Module, TypeKind};
 
-use super::{CLANG, CLANG_HEADERS, c_target, joined, reap_children, unmistakable};
+use super::{CLANG_HEADERS, c_target, joined, unmistakable};
 use crate::passes::extensions;
 
 /// Source lines are kept for the code generator's errors. The functions that are named would
 /// become intrinsics with no counterpart in a C library.
-const FLAGS: &str = "-o - -disable-llvm-passes -disable-free -debug-info-kind=line-tables-only \
+const FLAGS: &str = "-disable-llvm-passes -debug-info-kind=line-tables-only \
     -fno-builtin-modf -fno-builtin-modff -fno-builtin-modfl \
     -fno-builtin-sincos -fno-builtin-sincosf -fno-builtin-sincosl";
 
@@ -64,29 +64,26 @@ pub fn compile(file: &Path, options: &Options) -> Result<Module> {
     let features = features.filter(|it| dialect.features.iter().any(|name| name == it.0));
     let directories = options.include_directories.iter();
 
-    let mut clang = Command::new(CLANG);
-    clang.args(c_target::FLAGS.split_whitespace());
-    clang.args(FLAGS.split_whitespace());
-    clang.args(TOLERATED.map(|it| format!("-Wno-error={it}")));
-    clang.args(["-internal-isystem", CLANG_HEADERS]);
-    clang.arg(format!("-O{}", dialect.level));
-    clang.arg(format!("-std={}", dialect.standard));
-    clang.args(features.map(|it| it.1));
-    clang.args(options.quiet.then_some("-w"));
-    clang.args(options.macros.iter().map(|it| joined("-D", it)));
-    clang.args(directories.map(|it| joined("-I", unmistakable(it.as_ref()).as_os_str())));
-    clang.arg(unmistakable(file)).stderr(Stdio::inherit());
+    let fixed = [c_target::FLAGS, FLAGS]
+        .map(str::split_whitespace)
+        .into_iter()
+        .flatten();
+    let fixed = fixed.chain(["-internal-isystem", CLANG_HEADERS]);
+    let chosen = features.map(|it| it.1).chain(options.quiet.then_some("-w"));
+    let mut arguments = Vec::from_iter(fixed.chain(chosen).map(OsString::from));
+    arguments.extend(TOLERATED.map(|it| joined("-Wno-error=", it.as_ref())));
+    arguments.push(joined("-O", dialect.level.as_ref()));
+    arguments.push(joined("-std=", dialect.standard.as_ref()));
+    arguments.extend(options.macros.iter().map(|it| joined("-D", it)));
+    arguments.extend(directories.map(|it| joined("-I", unmistakable(it.as_ref()).as_os_str())));
+    arguments.push(unmistakable(file).into());
 
-    reap_children()?;
-    let output = clang
-        .output()
-        .with_context(|| format!("cannot run {CLANG}"))?;
-    match output.status.code() {
-        Some(0) => {}
-        Some(1) => bail!("cannot compile {}", file.display()),
-        _ => bail!("clang failed on {}: {}", file.display(), output.status),
-    }
-    let module = Module::parse(&output.stdout).map_err(|cause| anyhow!(cause))?;
+    let output = sidecore_clang::compile(&arguments)?;
+    io::stderr().write_all(&output.log)?;
+    let bitcode = output
+        .bitcode
+        .with_context(|| format!("cannot compile {}", file.display()))?;
+    let module = Module::parse(&bitcode).map_err(|cause| anyhow!(cause))?;
     restore_main(&module);
     align_arrays(&module);
     extensions::number_labels(&module);

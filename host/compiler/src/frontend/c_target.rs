@@ -2,7 +2,7 @@
 
 /// Clang has no C6000 target. WebAssembly's is the nearest: ILP32 with 8-byte alignment, a signed
 /// `char`, `va_list` as a plain pointer, and aggregates left to the code generator.
-pub const FLAGS: &str = "-cc1 -triple wasm32-unknown-unknown -x c -emit-llvm-bc \
+pub const FLAGS: &str = "-triple wasm32-unknown-unknown -x c \
     -mlong-double-64 -fmax-type-align=8 -fgnuc-version=4.2.1 -ffp-contract=off \
     -discard-value-names -nostdsysteminc -nobuiltininc \
     -U__wasm -U__wasm__ -U__wasm32 -U__wasm32__ -U__SIZEOF_INT128__ -U__FLOAT128__ \

@@ -10,7 +10,6 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use nix::sys::signal::{SigHandler, Signal, signal};
 use sidecore_build::options::BuildOptions;
 use sidecore_build::{Dependency, Header, language};
 use sidecore_clang::Output;
@@ -114,11 +113,4 @@ fn unmistakable(path: &Path) -> PathBuf {
 
 fn joined(flag: &str, value: &OsStr) -> OsString {
     [flag.as_ref(), value].into_iter().collect()
-}
-
-/// An application that ignores SIGCHLD passes that on, and clang's status would be lost.
-#[allow(unsafe_code)]
-fn reap_children() -> nix::Result<()> {
-    // SAFETY: the default disposition runs no handler.
-    unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }.map(drop)
 }
