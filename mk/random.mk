@@ -2,7 +2,7 @@
 
 SEED ?= 0
 KERNELS ?= 50
-RANDOM_DEVICES ?= cpu
+RANDOM_DEVICES ?= c66x,cpu
 # The peer's ICD file, and its build options.
 RANDOM_PEER ?= /etc/OpenCL/vendors/pocl.icd
 RANDOM_PEER_OPTIONS ?=
