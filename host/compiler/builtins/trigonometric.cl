@@ -1,9 +1,16 @@
-// Sine, cosine and tangent of floats. One reduction serves every argument without a branch, so
-// that they vectorise with the kernel. Polynomials are minimax fits.
+// Sine, cosine and tangent of floats. Neither reduction has a loop or a table, so they vectorise
+// with the kernel. Polynomials are minimax fits.
 
-#include "generic.h"
+#include "elementary.h"
 
 #pragma OPENCL FP_CONTRACT ON
+
+// Below this, the number of quarter turns has exact products with the first three parts of pi/2.
+#define NEAR 1024.0f
+#define QUARTER_1 0x1.922p+0f
+#define QUARTER_2 -0x1.2afp-18f
+#define QUARTER_3 0x1.0b48p-34f
+#define QUARTER_4 -0x1.ee59dap-50f
 
 // 1 / 2pi, 32 bits at a time from the binary point.
 #define TURN_1 0x28be60dbu
@@ -45,16 +52,30 @@
         return (high << 32) + middle + (low >> 32); \
     } \
     \
-    /* Gives r, at most pi/4 either way, such that |x| = r + quarters * pi/2 modulo 2pi. */ \
-    static BUILTIN float##N reduce(float##N x, private uint##N *quarters) \
+    static BUILTIN float##N reduce_far(float##N x, private uint##N *quarters) \
     { \
-        x = fabs(x); \
         ulong##N angle = turns(x); \
         double##N high = convert_double##N(as_int##N(convert_uint##N(angle >> 30))); \
         double##N low = convert_double##N(convert_int##N(angle & 0x3fffffff)); \
         float##N r = convert_float##N((high + low * 0x1p-30) * (M_PI_2 * 0x1p-32)); \
-        *quarters = x < M_PI_4_F ? 0u : (convert_uint##N(angle >> 61) + 1) >> 1; \
-        return x < M_PI_4_F ? x : x < INFINITY ? r : NAN; \
+        *quarters = (convert_uint##N(angle >> 61) + 1) >> 1; \
+        return x < INFINITY ? r : NAN; \
+    } \
+    \
+    /* Gives r, at most pi/4 either way, such that |x| = r + quarters * pi/2 modulo 2pi. */ \
+    static BUILTIN float##N reduce(float##N x, private uint##N *quarters) \
+    { \
+        x = fabs(x); \
+        float##N rounded = x * M_2_PI_F + ROUNDER, n = rounded - ROUNDER; \
+        float##N r = x - n * QUARTER_1 - n * QUARTER_2 - n * QUARTER_3 - n * QUARTER_4; \
+        *quarters = as_uint##N(rounded); \
+        if (any(as_int(NEAR) - 1 - as_int##N(x))) { \
+            uint##N far_quarters; \
+            float##N far = reduce_far(x, &far_quarters); \
+            *quarters = x < NEAR ? *quarters : far_quarters; \
+            r = x < NEAR ? r : far; \
+        } \
+        return r; \
     } \
     \
     /* sin(r + quarters * pi/2) */ \
