@@ -1,5 +1,8 @@
 //! Items that run side by side compute what they do one by one, which `-cl-opt-disable` asks for.
 
+use std::process::Command;
+use std::{env, fs};
+
 use support::*;
 
 /// The words of input, and of output for each item. `in[i & MASK]` is always valid.
@@ -30,8 +33,8 @@ fn check(cl: &Session, bodies: &[&str]) -> Verdict {
             }}",
             INPUT - 1
         );
-        let (mut wide, mut plain) =
-            (cl.kernel(&source)?, cl.kernel_with(&source, "-cl-opt-disable")?);
+        let (mut plain, mut builds) =
+            (cl.kernel_with(&source, "-cl-opt-disable")?, builds(cl, &source)?);
         for range in ranges {
             let [width, height] = range.global;
             let (w, h) = (width as i32 - 3, height as i32 - 1);
@@ -40,10 +43,28 @@ fn check(cl: &Session, bodies: &[&str]) -> Verdict {
                 cl.run(kernel, range, &[&out, &input, &w, &h, &5])?;
                 cl.read::<u32>(&out)
             };
-            assert!(run(&mut wide)? == run(&mut plain)?, "over {range:?}:\n{body}");
+            let expected = run(&mut plain)?;
+            for (name, kernel) in &mut builds {
+                assert!(run(kernel)? == expected, "{name}, over {range:?}:\n{body}");
+            }
         }
     }
     Ok(())
+}
+
+/// For this device, and on `cpu` also for the processors with narrower vectors.
+fn builds(cl: &Session, source: &str) -> Verdict<Vec<(&'static str, Kernel)>> {
+    let mut builds = vec![("from source", cl.kernel(source)?)];
+    if env::var("SIDECORE_DEVICE")? == "cpu" {
+        fs::write("k.cl", source)?;
+        for level in ["x86-64", "x86-64-v3"] {
+            Command::new(stage().join("bin/clocl")).args(["--device", level, "k.cl"]).run();
+            let program = from_binary(cl, &fs::read("k.out")?)?;
+            program.build("")?;
+            builds.push((level, program.kernel("k")?));
+        }
+    }
+    Ok(builds)
 }
 
 #[apply(on_each_device)]

@@ -76,6 +76,15 @@ impl Kernel {
             local.unwrap_or_default(),
         );
         self.declaration(format!("const int id = {id}, items = {items}"));
+        if !barriers && scope.one_in(3) {
+            let position =
+                scope.pick(&["id", "(int)get_global_id(0)", "get_global_id(0) - 2", "items - id"]);
+            let (test, bound) = (
+                scope.pick(&["<", "<=", ">", ">=", "==", "!="]),
+                scope.pick(&["n", "3", "items - n"]),
+            );
+            self.declaration(format!("if ({position} {test} {bound}) return"));
+        }
         if barriers {
             let me = "get_local_id(1) * get_local_size(0) + get_local_id(0)";
             let peers = "get_local_size(0) * get_local_size(1)";
@@ -136,7 +145,7 @@ impl Kernel {
 /// Sizes that fill whole vectors of work-items, and sizes that leave some over.
 fn range(scope: &mut Scope) -> Range<2> {
     let local = match scope.one_in(5) {
-        true => [scope.pick(&[1, 4, 9, 16]), scope.pick(&[2, 3])],
+        true => [scope.pick(&[1, 4, 9, 16]), scope.pick(&[2, 3, 4, 5])],
         false => [scope.pick(&[1, 3, 8, 13, 16, 19, 32, 37, 48]), 1],
     };
     let groups = scope.random.usize(1..=(MOST_ITEMS / (local[0] * local[1])).min(3));

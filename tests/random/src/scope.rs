@@ -120,13 +120,16 @@ impl Scope {
     pub fn load(&mut self, ty: Type) -> String {
         let (stride, offset) = (self.pick(&[1, 1, 1, 2, 3, 4]), self.random.usize(..16));
         let counter = self.counters.last().map_or("n".into(), |it| it.name.clone());
-        let index = match self.random.u32(..9) {
+        let index = match self.random.u32(..12) {
             0 | 1 => format!("id * {stride} + {offset}"),
             2 => format!("get_global_id(0) + {offset}"),
             3 => format!("{counter} * {stride} + {offset}"),
             4 | 5 => format!("id + {counter} * {stride}"),
             6 => format!("{counter} * items + id"),
             7 => format!("items - id + {offset}"),
+            8 => format!("clamp((int)get_global_id(0) + {offset} - 8, 0, n)"),
+            9 => format!("id * n + {counter}"),
+            10 => format!("get_global_id(1) * n + {counter}"),
             _ => format!("{} & 255", self.integer(UINT, 0)),
         };
         let input = match (ty.kind, ty.bits) {

@@ -121,7 +121,9 @@ fn out_of_order(shape: &Shape, profile: &Profile) -> Tiling {
     if by_lanes * LANE_COST * if profile.has_divergent_loop { 2 } else { 1 } > profile.work {
         return Tiling::default();
     }
-    let masks = profile.narrowest >= shape.narrowest_masked;
+    // A few items with long loops over data of their own are left to LLVM's loop vectoriser.
+    let masks =
+        profile.narrowest >= shape.narrowest_masked && !(profile.has_loop && profile.scattered > 0);
     let masked = masks.then_some(shape.lanes);
     let row = |vectors| Tile {
         lanes: vectors * shape.lanes,

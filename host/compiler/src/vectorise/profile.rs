@@ -7,7 +7,7 @@ use sidecore_llvm::{Opcode, Value};
 use super::Region;
 use super::analysis::{Analysis, Variance};
 use super::guards::Guards;
-use super::structure::NodeId;
+use super::structure::{Kind, NodeId};
 use super::widen::is_elementwise;
 use crate::code::{Effect, effect};
 
@@ -36,6 +36,8 @@ pub struct Profile {
     pub held: u32,
     pub has_loop: bool,
     pub has_arrays: bool,
+    /// Whether items take different sides of a branch that is not a loop's.
+    pub has_branches: bool,
     /// Whether items may leave a loop at different times.
     pub has_divergent_loop: bool,
     /// The bytes of the smallest element in memory that a vector is made of.
@@ -65,6 +67,11 @@ impl Profile {
     pub(super) fn of(analysis: &Analysis, region: &Region, guards: &Guards) -> Self {
         let mut this = Self {
             has_divergent_loop: analysis.has_divergent_loop(),
+            has_branches: analysis
+                .traffic
+                .iter()
+                .zip(&analysis.structure.nodes)
+                .any(|it| it.0.parted && it.1.kind != Kind::Repeat),
             narrowest: 4,
             has_guards: !guards.is_empty(),
             is_lonely: guards.single_out,
