@@ -178,7 +178,8 @@ fn software_pipelined(shape: &Shape, profile: &Profile) -> Tiling {
     } else if profile.has_loop {
         vec![row(room.min(8))]
     } else if profile.size > LARGE {
-        vec![row(1)]
+        // A branch keeps the loop over tiles from being pipelined, so lanes must fill the units.
+        vec![row(if profile.has_branches { 4 } else { 1 })]
     } else if profile.scattered > 0 {
         vec![row(2)]
     } else {
