@@ -1,9 +1,9 @@
 //! Launching a kernel through OpenCL, in a process of its own.
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -15,6 +15,9 @@ use super::catalogue::{Scale, Workload};
 use super::loops::output_of;
 use super::problem::{Argument, Problem};
 use crate::timing::repeat;
+
+/// A simulated core logs its cache misses once it has gone to sleep.
+const UNTIL_IDLE: Duration = Duration::from_millis(100);
 
 /// What a run finds out.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -99,6 +102,9 @@ impl Run {
         let results = results.collect::<Result<Vec<_>, _>>()?;
         let first_result = start.elapsed();
 
+        if matches!(self.figure, Figure::Cycles | Figure::Idle) {
+            thread::sleep(UNTIL_IDLE);
+        }
         let nanoseconds = |time: Duration| time.as_nanos() as u64;
         let figure = match self.figure {
             Figure::Fastest => nanoseconds(

@@ -107,7 +107,11 @@ impl Trial<'_> {
         };
         let (launched, idle) = (run(Figure::Cycles)?, run(Figure::Idle)?);
         self.problem.check(&launched.buffers, &self.expected)?;
-        let added = |name| Some(counter(&launched, name)?.saturating_sub(counter(&idle, name)?));
+        let added = |name| {
+            counter(&launched, name)?
+                .checked_sub(counter(&idle, name)?)
+                .filter(|it| *it > 0)
+        };
         Ok(Cost {
             cycles: launched.figure,
             misses: added("l1d_misses=")

@@ -141,14 +141,16 @@ fn out_of_order(shape: &Shape, profile: &Profile) -> Tiling {
             rows: 4,
             ..row(vectors)
         }]
+    } else if profile.carried > 0 {
+        // The more lanes, the longer they wait for the slowest, and the more groups are too narrow.
+        let most = match (profile.has_divergent_loop, profile.in_groups) {
+            (true, _) => 2,
+            (_, true) => 4,
+            _ => 8,
+        };
+        vec![row(room.min(most))]
     } else if profile.in_groups {
         vec![row(1)]
-    } else if profile.carried > 0 {
-        vec![row(room.min(if profile.has_divergent_loop {
-            2
-        } else {
-            8
-        }))]
     } else {
         vec![row(4 / profile.narrowest)]
     };

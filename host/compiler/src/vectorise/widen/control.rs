@@ -236,18 +236,15 @@ impl Widener<'_> {
     fn follow(&mut self, from: Block, to: Block, condition: Condition, mask: Mask) {
         let (builder, structure) = (self.builder, &self.code.structure);
         let target = structure.target(from, to);
-        let none = self.mask_type().zero();
-        // A select, since the condition of an inactive lane may be poison.
-        let lanes = match condition {
-            Condition::Uniform(it) => builder.select(it, self.mask_vector(mask), none),
-            Condition::Varying(it) => mask.map_or(it, |mask| builder.select(mask, it, none)),
-        };
         if let Some(&variable) = self.arrivals.get(&target) {
-            let arriving = match condition {
-                _ if self.code.traffic[target].parted => lanes,
-                Condition::Uniform(it) => it,
+            let none = self.mask_type().zero();
+            let arriving = match (condition, self.code.traffic[target].parted) {
+                (Condition::Uniform(it), true) => builder.select(it, self.mask_vector(mask), none),
+                // A select, since the condition of an inactive lane may be poison.
+                (Condition::Varying(it), true) => builder.select(self.mask_vector(mask), it, none),
+                (Condition::Uniform(it), false) => it,
                 // The target is where the lanes meet again, so all get there in the end.
-                Condition::Varying(_) => Type::int(1).constant(1),
+                (Condition::Varying(_), false) => Type::int(1).constant(1),
             };
             let so_far = builder.load(arriving.ty(), variable);
             builder.store(builder.or(so_far, arriving), variable);
@@ -259,12 +256,12 @@ impl Widener<'_> {
                 .find(|it| it.1 == from)
                 .expect("the edge leads here");
             self.for_rows(phi, |this| {
-                this.write_phi(phi, value, is_mixed.then_some(lanes))
+                this.write_phi(phi, value, mask.filter(|_| is_mixed))
             });
         }
     }
 
-    /// If lanes arrive together, the last edge that writes is the one that they took.
+    /// Every edge that a lane could take writes, since the last of them is the one that it took.
     fn write_phi(&self, phi: Value, value: Value, lanes: Mask) {
         let (builder, variables) = (self.builder, &self.phis[&self.key(phi)]);
         let parts = if self.code.variance(phi) == Variance::Varying {
