@@ -1,6 +1,6 @@
 //! `clocl --bare`: C or LLVM IR to a plain C6000 object, with no kernels and no bitcode in it.
 
-use std::ffi::OsString;
+use std::ffi::{CStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -15,6 +15,13 @@ use crate::cli::{has_extension, write};
 use crate::frontend::c;
 
 pub const FLAG: &str = "--bare";
+
+/// LLVM would vectorise for a machine that it knows nothing of.
+pub const LLVM_OPTIONS: &[&CStr] = &[
+    c"-vectorize-loops=false",
+    c"-interleave-loops=false",
+    c"-vectorize-slp=false",
+];
 
 /// Compiles C, LLVM bitcode or LLVM text to one relocatable C6000 object.
 #[derive(Parser)]

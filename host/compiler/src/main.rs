@@ -28,12 +28,14 @@ use anyhow::Context;
 use sidecore_build::{Failure, Message, Reply, Request, SERVE};
 
 fn main() -> ExitCode {
-    sidecore_llvm::configure(pipeline::LLVM_OPTIONS);
+    let is_bare = std::env::args_os().any(|it| it == bare::FLAG);
+    let own_options = if is_bare { bare::LLVM_OPTIONS } else { &[] };
+    sidecore_llvm::configure(&[pipeline::LLVM_OPTIONS, own_options].concat());
     let outcome = if std::env::args_os().skip(1).eq([SERVE]) {
         serve()
     } else if std::env::args_os().any(|it| it == link::FLAG) {
         link::run()
-    } else if std::env::args_os().any(|it| it == bare::FLAG) {
+    } else if is_bare {
         bare::run()
     } else {
         cli::run()

@@ -111,9 +111,7 @@ fn run_with(
 ) -> Result<(), String> {
     let passes = c_string(&passes.replace(char::is_whitespace, ""));
     let options = ffi!(LLVMCreatePassBuilderOptions());
-    // The default pipelines would vectorise for a machine that they know nothing of.
-    ffi!(LLVMPassBuilderOptionsSetLoopVectorization(options, false));
-    ffi!(LLVMPassBuilderOptionsSetLoopInterleaving(options, false));
+
     let error = run(&passes, machine.map_or(ptr::null_mut(), |it| it.0), options);
     ffi!(LLVMDisposePassBuilderOptions(options));
     if !error.is_null() {

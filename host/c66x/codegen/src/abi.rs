@@ -26,8 +26,8 @@ pub const RESULT: Register = a(4);
 pub const RESULT_ADDRESS: Register = a(3);
 /// Keeps the stack pointer while a call runs below variables that lie outside the frame.
 pub const FRAME_POINTER: Register = a(15);
-/// Free while a call is being set up.
-pub const CALL_TARGET: Register = b(31);
+/// No argument or result is ever in it.
+pub const SCRATCH: Register = b(31);
 
 /// A 64-bit argument also takes the register after its own.
 #[rustfmt::skip]

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use sidecore_c66x_isa::{Instruction, RegisterSet};
 
-use crate::mir::BlockId;
+use crate::mir::{BlockId, Table};
 use crate::symbols::Location;
 
 /// What belongs in an instruction's first operand.
@@ -55,4 +55,5 @@ pub struct Schedule {
     pub cycles: Vec<Cycle>,
     /// The cycle at which each block that is branched to begins.
     pub starts: Vec<(BlockId, usize)>,
+    pub tables: Vec<Table>,
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use sidecore_c66x_isa::Mnemonic::{self, *};
 use sidecore_c66x_isa::{
     Address, Claims, Condition, Indexing, Instruction, MemoryOperand, Offset, Operand, Register,
-    Side, Source, Timing, Unit, UnitKind, WritePorts,
+    Side, Source, Timing, Unit, UnitKind, WritePorts, forms_of,
 };
 
 use crate::abi;
@@ -134,7 +134,25 @@ impl Machine {
     /// Cycles until the results can be read.
     pub fn latency(&self, op: &Op) -> i32 {
         let choices = self.choices(op, Sides::all(Side::B));
-        choices.first().map_or(1, |it| it.timing.latency.into())
+        let before_lowering = || op.mnemonic().map_or(1, |it| forms_of(it)[0].timing.latency);
+        choices
+            .first()
+            .map_or_else(before_lowering, |it| it.timing.latency)
+            .into()
+    }
+
+    /// When each value that some ops write could be read, with units to spare.
+    pub fn arrivals(&self, ops: &[Op]) -> FxHashMap<Value, i32> {
+        let mut arrivals = FxHashMap::default();
+        for op in ops {
+            let start = op
+                .reads()
+                .filter_map(|it| arrivals.get(&it).copied())
+                .max()
+                .unwrap_or(0);
+            arrivals.extend(op.writes().map(|it| (it, start + self.latency(op))));
+        }
+        arrivals
     }
 }
 

@@ -3,11 +3,11 @@
 use crate::code::Schedule;
 use crate::machine::Machine;
 use crate::mir::{Form, Function, Op, verify};
-use crate::registers::{allocate, coalesce, frame, sides};
+use crate::registers::{allocate, coalesce, forward, frame, sides};
 use crate::schedule::{layout, order, pipelining, region};
 use crate::select::Unsupported;
 use crate::transform::{
-    addresses, alignment, counting, loops, lower, predicate, simd, streams, tidy,
+    addresses, alignment, counting, loops, lower, predicate, rotate, simd, streams, tidy,
 };
 use crate::{Compiled, Error, Options};
 
@@ -23,7 +23,7 @@ impl Pipeline<'_> {
         use Form::*;
         let machine = self.machine;
         self.pass("select", Ssa, tidy::run)?;
-        self.pass("predicate", Ssa, |it| predicate::run(it, machine))?;
+        self.pass("predicate", Ssa, |it| predicate::run(it, machine, false))?;
         self.pass("hoist", Ssa, settle)?;
         self.pass("addresses", Ssa, |it| (addresses::run(it), settle(it)))?;
         if !self.options.is_plain {
@@ -32,9 +32,19 @@ impl Pipeline<'_> {
         }
         self.pass("count", Ssa, counting::run)?;
         self.pass("streams", Ssa, |it| (streams::run(it), settle(it)))?;
+        self.pass("chain", Ssa, |it| {
+            (predicate::run(it, machine, true), settle(it))
+        })?;
         self.pass("lower", Ssa, |it| lower::run(it, machine))?
             .map_err(|op| self.refuse(op))?;
-        self.pass("settle", Ssa, |it| (settle(it), layout::arrange(it)))?;
+        self.pass("settle", Ssa, settle)?;
+        self.pass("rotate", Ssa, |it| {
+            (
+                rotate::run(it, machine),
+                tidy::remove_dead(it),
+                layout::arrange(it),
+            )
+        })?;
         self.pass("coalesce", Coalesced, coalesce::run)?;
         self.pass("sides", Coalesced, |it| {
             (sides::run(it, machine), tidy::remove_dead(it))
@@ -49,6 +59,7 @@ impl Pipeline<'_> {
         let allocated = self.pass("allocate", Allocated, allocate::run)?;
         allocated
             .map_err(|_| self.blame("allocate", "an op needs more registers than there are"))?;
+        self.pass("forward", Allocated, forward::run)?;
         let framed = self.pass("frame", Allocated, frame::run)?;
         framed.map_err(|_| Unsupported("128 KiB of spilled values".into()).within(self.name()))?;
         self.pass("straighten", Allocated, layout::straighten)?;

@@ -67,6 +67,16 @@ impl Symbols {
         self.by_value[&value]
     }
 
+    /// For data that the generator adds.
+    pub fn anonymous(&mut self) -> Location {
+        let (symbol, binding) = (SymbolId(self.all.len()), Binding::Local);
+        self.all.push(Symbol {
+            name: format!(".table{}", symbol.0),
+            binding,
+        });
+        Location { symbol, offset: 0 }
+    }
+
     /// A function that the generator calls of its own accord.
     pub fn named(&mut self, name: &str) -> Location {
         let known = self.all.iter().position(|it| it.name == name);

@@ -60,6 +60,15 @@ impl Backend {
     }
 
     pub fn run(&self, module: &Module, passes: &str) -> Result<()> {
+        // LLVM would vectorise for a machine that it knows nothing of.
+        let passes = &passes.replace(
+            "loop-vectorize,",
+            if self.machine.is_some() {
+                "loop-vectorize,"
+            } else {
+                ""
+            },
+        );
         module
             .optimise(passes, self.machine.as_ref())
             .map_err(Error::compiler)

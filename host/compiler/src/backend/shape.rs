@@ -170,6 +170,8 @@ fn out_of_order(shape: &Shape, profile: &Profile) -> Tiling {
 fn software_pipelined(shape: &Shape, profile: &Profile) -> Tiling {
     /// One item of a larger region fills the units by itself.
     const LARGE: u32 = 60;
+    /// A region of this size waits for its sums, or for memory, unless it has many lanes.
+    const SMALL: u32 = 14;
     let row = |lanes| Tile { lanes, rows: 1 };
     let words = profile.carried + profile.held + u32::from(profile.scattered > 0);
     let room = fitting(shape.registers / 2 / words.max(1), 16);
@@ -177,6 +179,13 @@ fn software_pipelined(shape: &Shape, profile: &Profile) -> Tiling {
         vec![row(1)]
     } else if profile.rows_share && room >= 16 {
         vec![Tile { lanes: 8, rows: 2 }, row(8)]
+    } else if profile.has_loop
+        && room >= 16
+        && profile.size <= SMALL
+        && profile.scattered == 0
+        && !profile.in_groups
+    {
+        vec![row(16)]
     } else if profile.has_loop {
         vec![row(room.min(8))]
     } else if profile.size > LARGE {
@@ -184,6 +193,8 @@ fn software_pipelined(shape: &Shape, profile: &Profile) -> Tiling {
         vec![row(if profile.has_branches { 4 } else { 1 })]
     } else if profile.scattered > 0 {
         vec![row(2)]
+    } else if profile.size <= SMALL {
+        vec![row(16 / profile.narrowest)]
     } else {
         vec![row((8 / profile.narrowest).max(4))]
     };

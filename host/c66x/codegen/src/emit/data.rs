@@ -2,7 +2,7 @@
 
 use sidecore_llvm::{Layout, Value};
 
-use super::{Contents, Object, Relocation, RelocationKind, Section};
+use super::{CONSTANT_SECTION, Contents, Object, Relocation, RelocationKind, Section};
 use crate::select::{Result, Unsupported, constant_bits, shape};
 use crate::symbols::{Link, Symbols};
 
@@ -15,7 +15,7 @@ impl Object {
             return Ok(());
         };
         let (usual, contents) = match variable.is_read_only() {
-            true => (".const", Contents::Constants),
+            true => (CONSTANT_SECTION, Contents::Constants),
             false if is_blank(initial) => (".far", Contents::Zeros),
             false => (".fardata", Contents::Variables),
         };

@@ -4,10 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sidecore_c66x_isa::Mnemonic::{B, Mvkh, Nop, Spkernel};
 use sidecore_c66x_isa::{Address, FETCH_PACKET_BYTES, Instruction, Operand};
 
-use super::{Contents, Object, Relocation, RelocationKind};
+use super::{CONSTANT_SECTION, Contents, Object, Relocation, RelocationKind};
 use crate::code::{Cycle, Issue, Reference, Schedule};
 use crate::select::{Result, Unsupported};
-use crate::symbols::SymbolId;
+use crate::symbols::{Location, SymbolId};
 
 const LONGEST_NOP: usize = 9;
 const PARALLEL: u32 = 1;
@@ -58,9 +58,8 @@ impl Object {
             .iter()
             .enumerate()
             .flat_map(|(at, all)| all.iter().map(move |it| (at, it)));
-        let targets = issues
-            .filter_map(|(cycle, issue)| target(cycle, issue))
-            .collect();
+        let targets = issues.filter_map(|(cycle, issue)| target(cycle, issue));
+        let targets = targets.chain(starts.values().copied()).collect();
         // The last cycle is where a call that never returns would return to.
         let packets = packets(&[&schedule.cycles[..], &[Vec::new()]].concat(), &targets);
         let size = packets.iter().map(|it| 4 * it.1.len() as u32).sum::<u32>();
@@ -73,7 +72,8 @@ impl Object {
             size,
             alignment.max(FETCH_PACKET_BYTES),
         );
-        let (section, mut offset) = defined.ok_or_else(too_long)?;
+        let (section, start) = defined.ok_or_else(too_long)?;
+        let mut offset = start;
         let addresses =
             FxHashMap::from_iter(packets.iter().scan(offset, |end, (cycle, packet)| {
                 Some((
@@ -112,6 +112,22 @@ impl Object {
                     &(code | if index < last { PARALLEL } else { 0 }).to_le_bytes(),
                 );
                 offset += 4;
+            }
+        }
+        for table in &schedule.tables {
+            let size = 4 * table.entries.len() as u32;
+            let defined = self.define(table.symbol, CONSTANT_SECTION, Contents::Constants, size, 4);
+            let (section, first) = defined.ok_or_else(too_long)?;
+            for (entry, offset) in table.entries.iter().zip((first..).step_by(4)) {
+                let target = Location {
+                    symbol,
+                    offset: (addresses[&starts[&entry.to]].0 - start).cast_signed(),
+                };
+                section.relocations.push(Relocation {
+                    offset,
+                    kind: RelocationKind::Word,
+                    target,
+                });
             }
         }
         Ok(())

@@ -11,6 +11,7 @@ use sidecore_c66x_isa::{Address, disassemble};
 use crate::symbols::{Location, SymbolId, Symbols};
 
 pub const CODE_SECTION: &str = ".text";
+const CONSTANT_SECTION: &str = ".const";
 
 /// By their numbers in the EABI.
 #[derive(Clone, Copy)]

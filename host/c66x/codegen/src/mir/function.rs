@@ -3,6 +3,7 @@ use std::ops::{Index, IndexMut};
 use sidecore_c66x_isa::{RegisterSet, Side};
 
 use super::{Guard, Kind, Op, Range, Value, Word};
+use crate::symbols::SymbolId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BlockId(pub usize);
@@ -26,11 +27,21 @@ pub struct Case {
     pub edge: Edge,
 }
 
+/// The branches of one block can issue in successive cycles, but each takes a predicate register.
+pub const MOST_CASES: usize = 4;
+
+/// The addresses among which a block's last op branches.
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub symbol: SymbolId,
+    /// They have no arguments.
+    pub entries: Vec<Edge>,
+}
+
 /// What is known of the number of rounds of a loop that counts down to zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trips {
     /// The count may start at zero, which stands for 2^32.
-    #[default]
     Any,
     Positive,
     Exactly(u32),
@@ -44,23 +55,31 @@ pub struct Block {
     pub cases: Vec<Case>,
     /// Where it goes if none does. A block that leaves the function has none.
     pub next: Option<Edge>,
+    pub table: Option<Table>,
     /// It heads a loop whose rounds are separate work-items.
     pub is_parallel: bool,
     /// It stands in for a faster loop, in cases that are expected to be rare.
     pub is_fallback: bool,
-    pub trips: Trips,
+    /// Of a loop that has been counted.
+    pub trips: Option<Trips>,
     /// The source line of a loop that it heads, if the module has lines.
     pub line: Option<u32>,
 }
 
 impl Block {
     pub fn edges(&self) -> impl DoubleEndedIterator<Item = &Edge> {
-        self.cases.iter().map(|it| &it.edge).chain(&self.next)
+        let entries = self.table.iter().flat_map(|it| &it.entries);
+        self.cases
+            .iter()
+            .map(|it| &it.edge)
+            .chain(&self.next)
+            .chain(entries)
     }
 
     pub fn edges_mut(&mut self) -> impl Iterator<Item = &mut Edge> {
         let cases = self.cases.iter_mut().map(|it| &mut it.edge);
-        cases.chain(&mut self.next)
+        let entries = self.table.iter_mut().flat_map(|it| &mut it.entries);
+        cases.chain(&mut self.next).chain(entries)
     }
 
     pub fn edge_to(&self, to: BlockId) -> Option<&Edge> {
@@ -117,6 +136,12 @@ impl Block {
     /// Whether it ends in a return or a tail call.
     pub fn leaves(&self) -> bool {
         matches!(self.ops.last(), Some(Op { kind: Kind::Call(call), .. }) if !call.comes_back)
+    }
+
+    /// Appends the ops of the block that it leads to, and ends as that does.
+    pub fn append(&mut self, next: Self) {
+        self.ops.extend(next.ops);
+        (self.cases, self.next, self.table) = (next.cases, next.next, next.table);
     }
 
     /// Of a block with one case, swaps that with `next`.

@@ -16,7 +16,9 @@ mod verify;
 pub use access::{Access, Object, Scopes, Spot};
 pub use editor::{Editor, Test, mirrored};
 pub use flow::Flow;
-pub use function::{Block, BlockId, Case, Edge, Function, Group, Trips, Wrapping};
+pub use function::{
+    Block, BlockId, Case, Edge, Function, Group, MOST_CASES, Table, Trips, Wrapping,
+};
 pub use op::{Call, Guard, Kind, Op, Tuple, Value, Word, tuple};
 pub use range::Range;
 pub use verify::{Form, verify};

@@ -245,9 +245,14 @@ impl Op {
         }
     }
 
+    /// Whether it is a call, a return or a branch through a table.
+    pub fn is_transfer(&self) -> bool {
+        matches!(self.kind, Kind::Call(_) | Kind::Machine(Mnemonic::B))
+    }
+
     /// Whether nothing may move across it.
     pub fn is_barrier(&self) -> bool {
-        matches!(self.kind, Kind::Call(_)) || self.is_solitary()
+        self.is_transfer() || self.is_solitary()
     }
 
     /// Whether it must run even if nothing uses its results.

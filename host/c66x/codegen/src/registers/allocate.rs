@@ -161,15 +161,20 @@ impl<'a> Round<'a> {
             .flat_map(|(word, it)| self.segments[it.index()].iter().map(move |it| (word, it)))
     }
 
-    /// If the registers from `first` on are free, the shortest time for which they have been.
+    /// If the registers from `first` on are free, the least time between this use and any other.
     fn rest(&self, group: Group, first: Register) -> Option<Position> {
         self.stretches(group)
             .try_fold(Position::MAX, |rest, (word, stretch)| {
                 let taken = &self.taken[usize::from(first.word(word).index())];
-                match taken.range(..stretch.end).next_back() {
-                    Some((_, &end)) => Some(rest.min(stretch.start.checked_sub(end)?)),
-                    None => Some(rest),
-                }
+                let before = taken
+                    .range(..stretch.end)
+                    .next_back()
+                    .map_or(Some(rest), |it| stretch.start.checked_sub(*it.1))?;
+                let after = taken
+                    .range(stretch.end..)
+                    .next()
+                    .map_or(rest, |it| it.0 - stretch.end);
+                Some(rest.min(before).min(after))
             })
     }
 
@@ -188,13 +193,11 @@ impl<'a> Round<'a> {
             };
             let is_saved =
                 (0..group.width).any(|word| self.function.preserves.contains(first.word(word)));
-            let is_predicate = Condition::REGISTERS.contains(&first);
-            let merit = (
-                is_partner(first),
-                !is_saved,
-                !is_predicate,
-                rest.min(RESTED),
-            );
+            let is_sought = (0..group.width).map(|word| first.word(word)).any(|it| {
+                Condition::REGISTERS.contains(&it)
+                    || !self.segments[usize::from(it.index())].is_empty() && it.number() < 10
+            });
+            let merit = (is_partner(first), !is_saved, !is_sought, rest.min(RESTED));
             if best.is_none_or(|(_, best)| merit > best) {
                 best = Some((first, merit));
             }

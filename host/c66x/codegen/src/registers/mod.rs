@@ -3,8 +3,9 @@
 pub mod allocate;
 pub mod coalesce;
 pub mod crossing;
+pub mod forward;
 pub mod frame;
 mod isolate;
 pub mod liveness;
 pub mod sides;
-mod spill;
+pub mod spill;

@@ -143,7 +143,8 @@ impl Problem {
         is_free: impl Fn(Value) -> bool,
     ) -> Self {
         let ops = &function[block].ops;
-        let is_loop = function[block].edge_to(block).is_some();
+        // Any other block runs alone, and its longest chain counts.
+        let is_loop = function[block].trips.is_some();
         let (frames, length) = time_frames(ops, machine);
         let readers = crossing::readers(ops);
         let mut problem = Self {
@@ -161,6 +162,9 @@ impl Problem {
             };
             let result = op.results.first().map(|&it| of_value(it));
             let stepped = op.stepped.map(&mut of_value);
+            // On one side, a copy to or from a register of the EABI can vanish.
+            let is_handover =
+                op.copied().is_some() && op.reads().chain(op.writes()).any(Value::is_pinned);
             let mut inputs = Vec::new();
             for (position, source) in op.sources.iter().enumerate() {
                 if let Some(value) = source[0].value().filter(|&it| !is_free(it)) {
@@ -168,7 +172,8 @@ impl Problem {
                         variable: of_value(value),
                         position,
                         readers: readers[&value],
-                        is_urgent: !is_loop && ready.get(&value).is_some_and(|&it| it >= latest),
+                        is_urgent: is_handover
+                            || !is_loop && ready.get(&value).is_some_and(|&it| it >= latest),
                     });
                 }
             }
@@ -188,6 +193,11 @@ impl Problem {
             let end = earliest + machine.latency(op) - i32::from(op.is_load());
             ready.extend(op.results.iter().map(|&it| (it, end)));
             let units = [None, Some(0), Some(1), Some(2)].map(|it| units_for(op, machine, it));
+            let units = if is_handover {
+                [0, units[1], 0, 0]
+            } else {
+                units
+            };
             problem.nodes.push(Node {
                 unit,
                 data,

@@ -3,15 +3,17 @@
 use crate::mir::{Block, BlockId, Flow, Function};
 use crate::transform::tidy;
 
-/// A block that leaves the function in this many ops is copied wherever a jump would lead to it.
-const MOST_COPIED_OPS: usize = 8;
+/// A block of this many ops is copied wherever a jump would lead to it, unless it heads a loop.
+const MOST_COPIED_OPS: usize = 10;
+/// How often in a row that is done.
+const COPYING_ROUNDS: usize = 3;
 
 /// A loop's blocks stay together, and what never returns goes last.
 pub fn arrange(function: &mut Function) {
     function.sort();
     let flow = Flow::of(function);
     function.sort_preferring(|function, block| {
-        let is_dead_end = function[block].next.is_none() && !function[block].leaves();
+        let is_dead_end = function[block].edges().next().is_none() && !function[block].leaves();
         if is_dead_end || function[block].is_fallback {
             0
         } else {
@@ -44,23 +46,41 @@ pub fn straighten(function: &mut Function) {
         let next = block.next.as_ref().map(|it| it.to);
         block.cases.retain(|it| Some(it.edge.to) != next);
     }
-    for id in function.block_ids() {
-        let next = function[id].next.as_ref().map(|it| &function[it.to]);
-        let is_short = |it: &&Block| it.leaves() && it.ops.len() <= MOST_COPIED_OPS;
-        if let Some(copy) = next
-            .filter(is_short)
-            .filter(|_| function[id].cases.is_empty())
-            .cloned()
-        {
-            function[id].ops.extend(copy.ops);
-            function[id].next = None;
-        }
+    for _ in 0..COPYING_ROUNDS {
+        tidy::join_blocks(function);
+        arrange(function);
+        copy_tails(function);
     }
     tidy::join_blocks(function);
     arrange(function);
+    // What is rare goes out of the way, so that the rest falls through.
+    let mut order = Vec::from_iter(function.block_ids());
+    order.sort_by_key(|&it| function[it].is_fallback && it != Function::ENTRY);
+    function.reorder(&order);
     for id in function.block_ids() {
         if function[id].cases.iter().any(|it| it.edge.to.0 == id.0 + 1) {
             function[id].invert();
+        }
+    }
+}
+
+fn copy_tails(function: &mut Function) {
+    for id in function.block_ids() {
+        let Some(to) = function[id]
+            .next
+            .as_ref()
+            .map(|it| it.to)
+            .filter(|_| function[id].cases.is_empty())
+        else {
+            continue;
+        };
+        let tail: &Block = &function[to];
+        let is_plain = tail.ops.iter().all(|op| !op.is_solitary()) && tail.edge_to(to).is_none();
+        let saves_jump = to.0 != id.0 + 1 || tail.next.is_none();
+        if is_plain && saves_jump && tail.ops.len() <= MOST_COPIED_OPS && !function[id].is_fallback
+        {
+            let tail = tail.clone();
+            function[id].append(tail);
         }
     }
 }

@@ -64,7 +64,9 @@ pub fn run(function: &Function, machine: &Machine) -> Result<Schedule, Op> {
     let mut region = Region::default();
     for id in function.block_ids() {
         let falls_in = |it: &BlockId| {
-            it.0 + 1 == id.0 && function[*it].cases.iter().all(|it| it.edge.to != id)
+            it.0 + 1 == id.0
+                && function[*it].table.is_none()
+                && function[*it].cases.iter().all(|it| it.edge.to != id)
         };
         if !predecessors[id.0].iter().all(falls_in) {
             scheduler.finish(&mut region);
@@ -97,6 +99,10 @@ pub fn run(function: &Function, machine: &Machine) -> Result<Schedule, Op> {
         }
     }
     scheduler.finish(&mut region);
+    let tables = function.blocks.iter().filter_map(|it| it.table.clone());
+    scheduler.schedule.tables = tables.collect();
+    scheduler.schedule.tables.sort_by_key(|it| it.symbol.0);
+    scheduler.schedule.tables.dedup_by_key(|it| it.symbol);
     Ok(scheduler.schedule)
 }
 
@@ -107,7 +113,7 @@ impl Region {
     }
 
     fn is_branch(&self, node: usize) -> bool {
-        self.jumps[node].is_some() || matches!(self.ops[node].kind, Kind::Call(_))
+        self.ops[node].is_transfer()
     }
 }
 

@@ -159,7 +159,7 @@ fn whole_words(address: Word) -> Pointer {
 }
 
 impl Selector<'_> {
-    fn take(&mut self, first: Register, bits: u32) -> Int {
+    pub(super) fn take(&mut self, first: Register, bits: u32) -> Int {
         let take = |word| {
             let register = Value::from(first.word(word as u8));
             self.editor
@@ -195,14 +195,20 @@ impl Selector<'_> {
         } else {
             0
         };
-        self.plan_stack(function);
+        let copies = arguments.iter().map(|it| match it.passing {
+            Passing::Structure(bytes) | Passing::Result(bytes) => {
+                u64::from(bytes) + u64::from(it.alignment)
+            }
+            _ => 0,
+        });
+        self.plan_stack(function, copies.sum());
         let parameters = function.parameters().into_iter().zip(arguments);
         for ((parameter, argument), mut int) in parameters.zip(in_registers) {
             if let Home::Stack(offset) = argument.home {
                 let from = whole_words(self.caller_stack()).at(offset);
                 int = self.editor.read(from, argument.bits, false, None);
             }
-            let words = self.parameter(function, &argument, int);
+            let words = self.parameter(function, &argument, int)?;
             self.words.insert(parameter, words);
         }
         Ok(())
@@ -219,34 +225,39 @@ impl Selector<'_> {
         self.editor.emit(Op::new(Kind::CallerStack, []), 1)[0]
     }
 
-    fn parameter(&mut self, function: llvm::Value, argument: &Argument, int: Int) -> Vec<Word> {
+    fn parameter(
+        &mut self,
+        function: llvm::Value,
+        argument: &Argument,
+        int: Int,
+    ) -> Result<Vec<Word>> {
         let alignment = argument.alignment;
         let (Passing::Structure(bytes) | Passing::Result(bytes)) = argument.passing else {
-            return match argument.passing {
+            return Ok(match argument.passing {
                 Passing::Spread(words) => self.read_words(int.low(), words),
                 _ => self.received(int),
-            };
+            });
         };
-        self.stack.is_addressed = true;
+
         let is_result = argument.passing == Passing::Result(bytes);
         if is_result && bytes > 8 && function.linkage() == Linkage::LLVMInternalLinkage {
-            return int.words;
+            return Ok(int.words);
         }
-        let copy = self.frame_slot(bytes, alignment.max(8));
+        let copy = self.fixed_room(bytes.into(), alignment.max(8))?;
         match bytes {
             0 => {}
             ..=8 if is_result => {
                 self.leaving.result = Some(Outcome::Small(whole_words(copy), 8 * bytes))
             }
             // TI's compiler passes no address for a result that it ignores.
-            _ if is_result => return vec![self.editor.select(int.low(), int.low(), copy)],
+            _ if is_result => return Ok(vec![self.editor.select(int.low(), int.low(), copy)]),
             ..=8 => self.editor.write(whole_words(copy), &int),
             _ => {
                 let original = Pointer::new(int.low(), Access::aligned(alignment));
                 self.editor.copy_memory(whole_words(copy), original, bytes);
             }
         }
-        vec![copy]
+        Ok(vec![copy])
     }
 
     fn read_words(&mut self, address: Word, words: usize) -> Vec<Word> {
@@ -366,7 +377,7 @@ impl Selector<'_> {
             return self.transfer(callee, address, registers, true);
         }
         // While the stack pointer is away, nothing may need to be reloaded from the frame.
-        let address = pin(address, abi::CALL_TARGET, &mut registers);
+        let address = pin(address, abi::SCRATCH, &mut registers);
         registers.push((abi::FRAME_POINTER, Word::STACK_POINTER));
         registers.push((abi::STACK_POINTER, stack));
         self.transfer(callee, address, registers, true);
@@ -503,7 +514,7 @@ impl Selector<'_> {
         let (callee, address) = self.target(call)?;
         let mut registers = self.pass(call, &arrange(call, self.layout)?.0, Word::STACK_POINTER)?;
         pin(self.leaving.address, abi::RETURN_ADDRESS, &mut registers);
-        let address = pin(address, abi::CALL_TARGET, &mut registers);
+        let address = pin(address, abi::SCRATCH, &mut registers);
         self.transfer(callee, address, registers, false);
         Ok(())
     }

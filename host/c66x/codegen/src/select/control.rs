@@ -1,16 +1,12 @@
 //! Blocks and branches.
 
 use rustc_hash::FxHashSet;
-use sidecore_c66x_isa::Mnemonic::*;
+
 use sidecore_llvm::{self as llvm, Metadata, Opcode};
 
-use super::integer::Int;
 use super::shape::scalars;
 use super::{Result, Selector};
 use crate::mir::{Block, Case, Edge, Range, Test, Word};
-
-/// The branches of one block can issue in successive cycles, but each takes a predicate register.
-const MOST_CASES: usize = 4;
 
 pub fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
     let visit = |block: llvm::Block| (block, block.successors());
@@ -28,13 +24,6 @@ pub fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
 
 fn phis(block: llvm::Block) -> impl Iterator<Item = llvm::Value> {
     std::iter::successors(block.first(), |it| it.next()).take_while(|it| it.is(Opcode::LLVMPHI))
-}
-
-/// Neighbouring values of a switch that go to the same place.
-struct Span {
-    first: i128,
-    last: i128,
-    to: llvm::Block,
 }
 
 impl Selector<'_> {
@@ -70,7 +59,7 @@ impl Selector<'_> {
         self.editor.function[self.editor.block].next = Some(edge);
     }
 
-    fn edge(&mut self, from: llvm::Block, to: llvm::Block) -> Result<Edge> {
+    pub(super) fn edge(&mut self, from: llvm::Block, to: llvm::Block) -> Result<Edge> {
         let mut arguments = Vec::new();
         for phi in phis(to) {
             let incoming = phi.incoming().find(|it| it.1 == from);
@@ -81,7 +70,7 @@ impl Selector<'_> {
     }
 
     /// At most one of the conditions holds.
-    fn branch(&mut self, cases: Vec<(Word, Edge)>, mut otherwise: Edge) {
+    pub(super) fn branch(&mut self, cases: Vec<(Word, Edge)>, mut otherwise: Edge) {
         let mut tested = Vec::new();
         for (condition, edge) in cases {
             match self.editor.test(condition) {
@@ -111,59 +100,6 @@ impl Selector<'_> {
             }
             _ => self.switch(end)?,
         }
-        Ok(())
-    }
-
-    fn switch(&mut self, switch: llvm::Value) -> Result {
-        let chosen = self.lanes(switch.operand(0))?.remove(0);
-        let chosen = self
-            .editor
-            .resize(&chosen, chosen.bits.next_multiple_of(32), true);
-        let case = |(index, to)| Ok((super::constant_bits(switch.case_value(index))?, to));
-        let cases = (0..).zip(switch.targets()).skip(1).map(case);
-        let mut cases = cases.collect::<Result<Vec<_>>>()?;
-        cases.sort_by_key(|it| it.0);
-        let runs = cases.chunk_by(|a, b| a.0 + 1 == b.0 && a.1 == b.1);
-        let spans = runs.map(|run| Span {
-            first: run[0].0,
-            last: run[run.len() - 1].0,
-            to: run[0].1,
-        });
-        self.decide(switch, &chosen, &Vec::from_iter(spans))
-    }
-
-    fn is_between(&mut self, chosen: &Int, first: i128, last: i128) -> Word {
-        if first == last {
-            return self.editor.equal(chosen, &chosen.like(first));
-        }
-        let beyond = self.editor.difference(chosen, &chosen.like(first));
-        let is_outside = self
-            .editor
-            .less(&chosen.like(last.wrapping_sub(first)), &beyond, false);
-        self.editor.binary(Xor, is_outside, 1)
-    }
-
-    /// A tree of comparisons. It is as quick as a table, whose load and branch take eleven cycles.
-    fn decide(&mut self, switch: llvm::Value, chosen: &Int, spans: &[Span]) -> Result {
-        let mut cases = Vec::new();
-        for part in spans.chunks(spans.len().div_ceil(MOST_CASES).max(1)) {
-            let edge = match part {
-                [only] => self.edge(switch.block(), only.to)?,
-                _ => {
-                    let inner = self.editor.function.add_block(Block::default());
-                    let outer = std::mem::replace(&mut self.editor.block, inner);
-                    self.decide(switch, chosen, part)?;
-                    self.editor.block = outer;
-                    inner.into()
-                }
-            };
-            cases.push((
-                self.is_between(chosen, part[0].first, part[part.len() - 1].last),
-                edge,
-            ));
-        }
-        let default = self.edge(switch.block(), switch.operand(1).as_block())?;
-        self.branch(cases, default);
         Ok(())
     }
 

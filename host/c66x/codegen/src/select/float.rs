@@ -7,7 +7,7 @@ use super::integer::Int;
 use crate::mir::{Editor, Word};
 
 /// An operation's instructions for one float, for two, and for a double.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Arithmetic(Mnemonic, Mnemonic, Mnemonic);
 
 pub const ADD: Arithmetic = Arithmetic(Faddsp, Daddsp, Fadddp);
@@ -31,6 +31,21 @@ fn number_like(like: &Int, value: f64) -> Int {
 impl Editor<'_> {
     /// Lane by lane, with floats two at a time.
     pub fn arithmetic(&mut self, operation: Arithmetic, a: &[Int], b: &[Int]) -> Vec<Int> {
+        // A sign that is changed moves outwards, until a sum takes it up for nothing.
+        match (operation, self.unnegated(a), self.unnegated(b)) {
+            (ADD, _, Some(b)) => return self.arithmetic(SUBTRACT, a, &b),
+            (ADD, Some(a), None) => return self.arithmetic(SUBTRACT, b, &a),
+            (SUBTRACT, _, Some(b)) => return self.arithmetic(ADD, a, &b),
+            (MULTIPLY, x, y) if x.is_some() != y.is_some() => {
+                let product = self.arithmetic(
+                    MULTIPLY,
+                    x.as_deref().unwrap_or(a),
+                    y.as_deref().unwrap_or(b),
+                );
+                return product.iter().map(|it| self.negative(it)).collect();
+            }
+            _ => {}
+        }
         let Arithmetic(single, paired, double) = operation;
         let mut lanes = Vec::new();
         for (a, b) in a.chunks(2).zip(b.chunks(2)) {
@@ -48,6 +63,20 @@ impl Editor<'_> {
             }
         }
         lanes
+    }
+
+    /// The lanes before their signs were changed, if this block changed them all.
+    fn unnegated(&self, lanes: &[Int]) -> Option<Vec<Int>> {
+        let lane = |number: &Int| match self.binary_definition(number.high())? {
+            (Xor, high, Word::Constant(SIGN)) if self.home(number.high()) == self.block => {
+                Some(Int::new(
+                    &[&number.words[..number.words.len() - 1], &[high]].concat(),
+                    number.bits,
+                ))
+            }
+            _ => None,
+        };
+        lanes.iter().map(lane).collect()
     }
 
     fn with_high(&mut self, number: &Int, mnemonic: Mnemonic, other: impl Into<Word>) -> Int {
@@ -96,6 +125,34 @@ impl Editor<'_> {
         }
     }
 
+    /// To be at most a constant is to be less than the next float, which is one comparison.
+    fn against_bound(&mut self, outcomes: u32, a: &Int, bound: &Int) -> Option<Word> {
+        let is_at_most = outcomes == LLVMRealOLE as u32;
+        let bound = f32::from_bits(
+            bound
+                .low()
+                .constant()
+                .filter(|_| bound.bits == 32)?
+                .cast_unsigned(),
+        );
+        // Subnormal numbers count as zero.
+        let beyond = match (bound == 0.0, is_at_most) {
+            _ if !is_at_most && outcomes != LLVMRealOGE as u32 => return None,
+            (true, true) => f32::MIN_POSITIVE,
+            (true, false) => -f32::MIN_POSITIVE,
+            (false, true) => bound.next_up(),
+            (false, false) => bound.next_down(),
+        };
+        let is_usable = beyond.is_normal() && bound.is_finite() && !bound.is_subnormal();
+        is_usable.then(|| {
+            self.binary(
+                if is_at_most { Cmpltsp } else { Cmpgtsp },
+                a.low(),
+                beyond.to_bits(),
+            )
+        })
+    }
+
     pub fn float_compare(&mut self, test: FloatPredicate, a: &Int, b: &Int, no_nans: bool) -> Word {
         // A predicate's bits say whether it holds for equal, greater, less and unordered operands.
         const ORDERED: u32 = LLVMRealORD as u32;
@@ -108,6 +165,8 @@ impl Editor<'_> {
         let holds = if outcomes == ORDERED {
             let [a, b] = [a, b].map(|it| self.is_number(it));
             self.binary(And, a, b)
+        } else if let Some(is_within) = self.against_bound(outcomes, a, b) {
+            is_within
         } else {
             let each = [
                 self.float_equal(a, b),

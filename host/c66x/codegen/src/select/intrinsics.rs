@@ -7,6 +7,7 @@ use sidecore_llvm::{self as llvm, Opcode};
 use super::integer::Int;
 use super::operations::{check_precision, flatten, has_no_nans};
 use super::{Result, Selector, float, shape, unsupported};
+use crate::abi;
 use crate::mir::{Editor, Kind, Op, Range, Word, tuple};
 
 /// A call of a function whose name starts with this is the instruction that the rest names.
@@ -125,6 +126,11 @@ impl Selector<'_> {
             }
             op.sources
                 .push(tuple(&flatten(self.editor.repack(&lanes, 32))));
+        }
+        if matches!(op.kind, Kind::Control(_)) && words == 1 {
+            // Only side B can read one.
+            self.editor.keep(op.giving([abi::SCRATCH.into()]));
+            return Ok(self.take(abi::SCRATCH, 32).words);
         }
         let results = Vec::from_iter(self.editor.emit(op, words).into_iter().map(Int::word));
         if results.is_empty() {

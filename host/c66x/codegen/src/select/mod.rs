@@ -14,6 +14,7 @@ mod operations;
 mod provenance;
 pub mod shape;
 mod stack;
+mod switch;
 
 use rustc_hash::FxHashMap;
 use sidecore_llvm::{self as llvm, Layout, Opcode, Type};

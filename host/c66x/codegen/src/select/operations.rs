@@ -2,7 +2,7 @@
 
 use sidecore_c66x_isa::Mnemonic::*;
 use sidecore_llvm::Opcode::{self, *};
-use sidecore_llvm::{self as llvm, Type, TypeKind, fast_math};
+use sidecore_llvm::{self as llvm, Predicate, Type, TypeKind, fast_math};
 
 use super::integer::Int;
 use super::{Result, Selector, float, shape, unsupported};
@@ -81,6 +81,7 @@ impl Selector<'_> {
                 let pick = |it: Option<usize>| it.map_or(lanes[0].like(0), |it| lanes[it].clone());
                 flatten(value.shuffled_lanes().map(pick).collect())
             }
+            LLVMICmp if is_mask_test(value) => self.mask_test(value)?,
             LLVMFAdd | LLVMFSub | LLVMFMul => {
                 check_precision(value.ty())?;
                 let operation = match opcode {
@@ -122,6 +123,26 @@ impl Selector<'_> {
         Ok(lanes.collect::<Option<_>>().map(flatten))
     }
 
+    fn mask_test(&mut self, test: llvm::Value) -> Result<Vec<Word>> {
+        let (mut lanes, is_all) = (
+            self.words(test.operand(0).operand(0))?,
+            !test.operand(1).is_zero(),
+        );
+        while lanes.len() > 1 {
+            let join = |it: &[Word]| {
+                self.editor
+                    .binary(if is_all { And } else { Or }, it[0], it[it.len() - 1])
+            };
+            lanes = lanes.chunks(2).map(join).collect();
+        }
+        let is_equal = test.integer_predicate() == Predicate::LLVMIntEQ;
+        Ok(vec![if is_equal == is_all {
+            lanes[0]
+        } else {
+            self.editor.not(lanes[0])
+        }])
+    }
+
     /// For each lane, whether it is the one at `index`.
     fn lane_tests(&mut self, index: llvm::Value, lanes: usize) -> Result<Vec<Word>> {
         let index = self.lanes(index)?;
@@ -142,6 +163,18 @@ impl Selector<'_> {
         }
         Ok(words)
     }
+}
+
+/// Whether a comparison asks if no lane of a mask is set, or all are.
+fn is_mask_test(test: llvm::Value) -> bool {
+    let (bits, against) = (test.operand(0), test.operand(1));
+    bits.is(LLVMBitCast)
+        && bits.operand(0).ty().scalar() == Type::int(1)
+        && matches!(against.integer(), Some(0 | -1))
+        && matches!(
+            test.integer_predicate(),
+            Predicate::LLVMIntEQ | Predicate::LLVMIntNE
+        )
 }
 
 fn refuse<T>(opcode: Opcode, value: llvm::Value) -> Result<T> {

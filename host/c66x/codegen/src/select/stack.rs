@@ -31,12 +31,15 @@ fn fixed_size(variable: llvm::Value, layout: Layout) -> Option<u64> {
 
 impl Selector<'_> {
     /// Called at the entry, once the arguments of calls have their room.
-    pub(super) fn plan_stack(&mut self, function: llvm::Value) {
+    pub(super) fn plan_stack(&mut self, function: llvm::Value, parameter_bytes: u64) {
         let variables = function
             .instructions()
             .filter(|it| it.is(Opcode::LLVMAlloca));
         let room = |it: llvm::Value| Some(fixed_size(it, self.layout)? + u64::from(it.alignment()));
-        let total = variables.map(room).sum::<Option<u64>>();
+        let total = variables
+            .map(room)
+            .chain([Some(parameter_bytes)])
+            .sum::<Option<u64>>();
         self.stack.is_addressed = total != Some(0);
         if total.is_none_or(|it| it > MOST_FRAME_BYTES) {
             self.stack.top = Some(self.frame_slot(4, 4));
@@ -79,26 +82,37 @@ impl Selector<'_> {
     }
 
     pub(super) fn variable(&mut self, variable: llvm::Value) -> Result<Word> {
-        let (size, alignment) = (fixed_size(variable, self.layout), variable.alignment());
-        let frame = &mut self.editor.function.frame;
-        let room = size.map_or(0, |it| it + u64::from(alignment));
-        let fits = u64::from(frame.bytes) + room <= MOST_FRAME_BYTES;
-        if let Some(size) = size.filter(|_| fits || self.stack.top.is_none()) {
-            return Ok(self.frame_slot(size as u32, alignment));
-        }
-        match i32::try_from(u64::from(frame.bytes_below) + room + u64::from(ALIGNMENT)) {
-            Ok(bytes) => frame.bytes_below = bytes.cast_unsigned(),
-            Err(_) => return unsupported("2 GiB of variables on the stack"),
+        if let Some(bytes) = fixed_size(variable, self.layout) {
+            return self.fixed_room(bytes, variable.alignment());
         }
         let count = self.lanes(variable.operand(0))?;
         let count = self.editor.resize(&count[0], 32, false).low();
         let element = self.layout.size(variable.allocated_type()) as u32;
-        let (bytes, top) = (self.editor.binary(Mpy32, count, element), self.stack_top());
+        let bytes = self.editor.binary(Mpy32, count, element);
+        Ok(self.room_below(bytes, variable.alignment()))
+    }
+
+    /// In the frame if it fits there.
+    pub(super) fn fixed_room(&mut self, bytes: u64, alignment: u32) -> Result<Word> {
+        let frame = &mut self.editor.function.frame;
+        let room = bytes + u64::from(alignment.max(ALIGNMENT));
+        if self.stack.top.is_none() || u64::from(frame.bytes) + room <= MOST_FRAME_BYTES {
+            return Ok(self.frame_slot(bytes as u32, alignment));
+        }
+        match i32::try_from(u64::from(frame.bytes_below) + room) {
+            Ok(total) => frame.bytes_below = total.cast_unsigned(),
+            Err(_) => return unsupported("2 GiB of variables on the stack"),
+        }
+        Ok(self.room_below((bytes as u32).into(), alignment))
+    }
+
+    fn room_below(&mut self, bytes: Word, alignment: u32) -> Word {
+        let top = self.stack_top();
         let start = self.editor.binary(Sub, top, bytes);
         let start = self
             .editor
             .binary(And, start, alignment.max(ALIGNMENT).wrapping_neg());
         self.set_stack_top(start);
-        Ok(start)
+        start
     }
 }

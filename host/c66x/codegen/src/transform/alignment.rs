@@ -15,16 +15,21 @@ const MOST_OPS: usize = 160;
 pub fn run(function: &mut Function) {
     for simple in simple_loops(function) {
         let ops = &function[simple.body].ops;
-        if ops.len() > MOST_OPS || ops.iter().any(Op::is_barrier) || !is_limited(ops) {
+        if ops.len() > MOST_OPS
+            || ops.iter().any(Op::is_barrier)
+            || !gains(ops, ops.iter().filter_map(unaligned).count())
+        {
             continue;
         }
         let (hoped, test) = hopes(function, simple);
         let version = match test {
             Test::Known(true) => continue,
+            Test::Guard(_) if !gains(&function[simple.body].ops, hoped.len()) => continue,
             Test::Known(false) => simple.body,
             Test::Guard(guard) => {
                 let edge = twin(function, simple);
                 let twin = edge.to;
+                function[simple.body].is_fallback = true;
                 function[simple.preheader].cases.push(Case {
                     guard: guard.inverse(),
                     edge,
@@ -42,16 +47,17 @@ pub fn run(function: &mut Function) {
     }
 }
 
-/// Whether the data paths are busier than the units, by a rough count.
-fn is_limited(ops: &[Op]) -> bool {
-    let nonaligned = ops.iter().filter_map(unaligned).count();
-    let paths = nonaligned + ops.iter().filter(|it| it.access.is_some()).count();
+/// Whether aligning this many accesses would save a fifth of the cycles, by a rough count.
+fn gains(ops: &[Op], aligned: usize) -> bool {
+    let paths = ops.iter().filter_map(unaligned).count()
+        + ops.iter().filter(|it| it.access.is_some()).count();
     let multiplies = |op: &&Op| {
         op.mnemonic()
             .is_some_and(|it| forms_of(it)[0].unit() == Some(UnitKind::M))
     };
     let products = ops.iter().filter(multiplies).count();
-    nonaligned > 0 && paths > products && 3 * paths > ops.len() - products
+    let others = (ops.len() - products) / 3;
+    4 * paths >= 5 * (paths - aligned).max(products).max(others).max(1)
 }
 
 /// The accesses that are aligned if their bases and steps are, and whether any of those is not.

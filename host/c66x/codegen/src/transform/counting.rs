@@ -24,11 +24,11 @@ pub fn run(function: &mut Function) {
             value,
             if_zero: false,
         };
-        body.trips = match count.constant() {
+        body.trips = Some(match count.constant() {
             Some(count @ 1..) => Trips::Exactly(count.cast_unsigned()),
             None if is_positive => Trips::Positive,
             _ => Trips::Any,
-        };
+        });
     }
 }
 

@@ -85,9 +85,14 @@ fn choose_addressing(editor: &mut Editor, machine: &Machine, op: &mut Op) {
 
 /// The base and index whose sum an address is, if this block adds them.
 fn indexed(editor: &Editor, address: Word, scale: i32) -> Option<(Word, Word)> {
-    let (Add, a, b) = editor.binary_definition(address)? else {
-        return None;
-    };
+    let (mnemonic, a, b) = editor
+        .binary_definition(address)
+        .filter(|_| editor.home(address) == editor.block)?;
+    if mnemonic != Add {
+        return [(Addah, 2), (Addaw, 4), (Addad, 8)]
+            .contains(&(mnemonic, scale))
+            .then_some((a, b));
+    }
     let index_in = |term: Word| match editor.binary_definition(term) {
         _ if scale == 1 => term.value().map(Word::from),
         Some((Shl, index, count)) if count == scale.ilog2().into() => Some(index),
@@ -96,9 +101,7 @@ fn indexed(editor: &Editor, address: Word, scale: i32) -> Option<(Word, Word)> {
     let found = index_in(b)
         .map(|it| (a, it))
         .or_else(|| Some((b, index_in(a)?)));
-    found.filter(|it| {
-        editor.home(address) == editor.block && it.0.value().is_some() && b.value().is_some()
-    })
+    found.filter(|it| it.0.value().is_some() && b.value().is_some())
 }
 
 /// Words that do not lie side by side yet get an op that puts them so. Like any other, it can be

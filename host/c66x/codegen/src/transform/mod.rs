@@ -8,6 +8,7 @@ pub mod loops;
 pub mod lower;
 mod peephole;
 pub mod predicate;
+pub mod rotate;
 pub mod simd;
 pub mod streams;
 pub mod tidy;

@@ -150,7 +150,8 @@ impl Peephole<'_> {
     }
 
     fn product(&self, editor: &mut Editor, a: Word, b: Word) -> Option<Op> {
-        if let Some(factor) = b.constant().filter(|_| !self.in_loop) {
+        let halves = editor.half(a).zip(editor.half(b));
+        if let Some(factor) = b.constant().filter(|_| !self.in_loop || halves.is_none()) {
             let scaled = [(3, Addah), (5, Addaw), (9, Addad)]
                 .into_iter()
                 .find(|it| it.0 == factor);
@@ -159,13 +160,13 @@ impl Peephole<'_> {
             }
             for (power, mnemonic) in [(factor.wrapping_sub(1), Add), (factor.wrapping_add(1), Sub)]
             {
-                if power.count_ones() == 1 {
+                if power.count_ones() == 1 && !self.in_loop {
                     let shifted = editor.binary(Shl, a, power.trailing_zeros());
                     return Some(Op::machine(mnemonic, &[shifted, a]));
                 }
             }
         }
-        let (a, b) = (editor.half(a)?, editor.half(b)?);
+        let (a, b) = halves?;
         Some(Op::machine(half_product(a, b), &[a.word, b.word]))
     }
 

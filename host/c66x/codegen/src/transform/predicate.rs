@@ -1,16 +1,18 @@
 //! If-conversion. A branch costs six cycles and keeps a loop from being pipelined, so short blocks
 //! join their predecessor: what computes runs anyway, and what touches memory gets a guard.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use sidecore_c66x_isa::Mnemonic::{And, Or};
 
 use crate::machine::Machine;
-use crate::mir::{Block, BlockId, Case, Edge, Editor, Flow, Function, Op, Value, Word};
+use crate::mir::{Block, BlockId, Case, Edge, Editor, Flow, Function, MOST_CASES, Op, Value, Word};
 
 const MOST_OPS_IN_LOOP: usize = 80;
 const MOST_OPS: usize = 24;
 const MOST_CYCLES: i32 = 13;
-const MOST_CASES: usize = 4;
+/// Of a block that is run early only so that its branch can follow another at once.
+const MOST_CHAINED_OPS: usize = 10;
+const MOST_CHAINED_CYCLES: i32 = 3;
 
 /// An edge, with a Boolean that tells whether it is taken.
 struct Exit {
@@ -23,11 +25,13 @@ struct Converter<'a> {
     editor: Editor<'a>,
     machine: &'a Machine,
     flow: Flow,
+    chains: bool,
     /// The blocks that lead to each, kept up to date.
     predecessors: Vec<FxHashSet<BlockId>>,
 }
 
-pub fn run(function: &mut Function, machine: &Machine) {
+/// If `chains`, successive branches also become cases of one block, which undoes preheaders.
+pub fn run(function: &mut Function, machine: &Machine, chains: bool) {
     let flow = Flow::of(function);
     let mut converter = Converter {
         predecessors: flow
@@ -38,6 +42,7 @@ pub fn run(function: &mut Function, machine: &Machine) {
         editor: Editor::new(function),
         machine,
         flow,
+        chains,
     };
     for block in converter.editor.function.block_ids().rev() {
         while let Some(successor) = converter.candidate(block) {
@@ -62,9 +67,13 @@ impl Converter<'_> {
                 && self.flow.loop_of(it) == self.flow.loop_of(block)
         };
         let is_convertible = |it: BlockId| is_own(it) && self.is_short(it);
+        let header = self
+            .flow
+            .loop_of(block)
+            .filter(|&it| self.flow.is_innermost_loop(it));
         let is_worthwhile = |&it: &BlockId| {
-            if successors.len() == 1 {
-                return is_own(it);
+            if self.block(block).table.is_some() || successors.len() == 1 {
+                return self.block(block).table.is_none() && is_own(it);
             }
             let targets = FxHashSet::from_iter(self.block(it).successors());
             let meets = |&other: &BlockId| {
@@ -76,9 +85,16 @@ impl Converter<'_> {
                             .any(|it| targets.contains(&it)))
             };
             let edges = successors.union(&targets).count() - 1;
+            let closes_loop = header == Some(block) && targets == FxHashSet::from_iter(header);
+            let is_joined =
+                closes_loop || successors.iter().filter(|&&other| other != it).any(meets);
+            let is_chained = self.chains
+                && targets.len() > 1
+                && !targets.contains(&block)
+                && self.is_trivial(it);
             is_convertible(it)
-                && edges <= successors.len().min(MOST_CASES + 1)
-                && successors.iter().filter(|&&other| other != it).any(meets)
+                && edges <= MOST_CASES
+                && (is_chained || (is_joined && edges <= successors.len()))
         };
         self.block(block).successors().find(is_worthwhile)
     }
@@ -92,22 +108,18 @@ impl Converter<'_> {
         if (self.flow.loop_of(id)).is_some_and(|it| self.flow.is_innermost_loop(it)) {
             return true;
         }
-        let mut ready = FxHashMap::default();
-        for op in ops {
-            let start = op
-                .reads()
-                .filter_map(|it| ready.get(&it))
-                .max()
-                .unwrap_or(&0);
-            let latency = if op.is_load() {
-                5
-            } else {
-                self.machine.latency(op)
-            };
-            let end = start + latency;
-            ready.extend(op.writes().map(|it| (it, end)));
-        }
-        ops.len() <= MOST_OPS && ready.values().all(|&it| it <= MOST_CYCLES)
+        ops.len() <= MOST_OPS && self.cycles(ops) <= MOST_CYCLES
+    }
+
+    fn is_trivial(&self, id: BlockId) -> bool {
+        let ops = &self.block(id).ops;
+        ops.len() <= MOST_CHAINED_OPS
+            && ops.iter().all(Op::is_pure)
+            && self.cycles(ops) <= MOST_CHAINED_CYCLES
+    }
+
+    fn cycles(&self, ops: &[Op]) -> i32 {
+        self.machine.arrivals(ops).into_values().max().unwrap_or(0)
     }
 
     fn exits(&mut self, cases: Vec<Case>, next: Option<Edge>) -> Vec<Exit> {

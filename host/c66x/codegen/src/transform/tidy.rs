@@ -24,8 +24,8 @@ pub fn join_blocks(function: &mut Function) {
             block
                 .ops
                 .extend(copies.map(|(&to, from)| Op::copy(to, from)));
-            block.ops.extend(next.ops);
-            (block.cases, block.next) = (next.cases, next.next);
+            block.is_fallback |= next.is_fallback;
+            block.append(next);
         }
     }
     function.sort();

@@ -1,20 +1,27 @@
 //! A loop's ops without its counter, and the ways in which they can be loosened.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidecore_c66x_isa::Mnemonic::Add;
+use sidecore_c66x_isa::Side;
 
 use crate::mir::{Function, Kind, Op, Trips, Value, Word};
+use crate::registers::spill::{reload, save};
 use crate::transform::loops::Simple;
 
 /// `bdec` reaches back 512 words.
 const MOST_OPS: usize = 360;
 /// Of the six predicate registers, this many may be held all through a loop.
 const MOST_LASTING_GUARDS: usize = 2;
+/// For each side, in a loop of more than `SHORT` ops.
+const MOST_INVARIANTS: usize = 8;
+const SHORT: usize = 100;
 
 pub struct Body {
     pub ops: Vec<Op>,
+    /// What must run once before them.
+    pub prelude: Vec<Op>,
     pub counter: Value,
     pub trips: Trips,
     pub is_parallel: bool,
@@ -53,14 +60,17 @@ impl Body {
         } else if !function[simple.preheader].cases.is_empty() {
             return Err("it has no preheader");
         }
+        let (trips, is_parallel) = (block.trips.unwrap_or(Trips::Any), block.is_parallel);
+        let prelude = shelve_invariants(&mut ops, function);
         let (mut inputs, mut written) = (BTreeSet::new(), BTreeSet::new());
         for op in &ops {
             inputs.extend(op.reads().filter(|it| !written.contains(it)));
             written.extend(op.writes());
         }
         let mut body = Self {
-            trips: block.trips,
-            is_parallel: block.is_parallel,
+            trips,
+            is_parallel,
+            prelude,
             outputs: written
                 .into_iter()
                 .filter(|it| needed_after.contains(it))
@@ -126,6 +136,53 @@ impl Body {
         }
         ops
     }
+}
+
+/// The invariants that are read least, where a side has too many, are loaded from the frame in
+/// each round. Gives the ops that put them there.
+fn shelve_invariants(ops: &mut Vec<Op>, function: &mut Function) -> Vec<Op> {
+    let written = FxHashSet::from_iter(ops.iter().flat_map(Op::writes));
+    let mut reads = BTreeMap::<Value, usize>::new();
+    for value in ops
+        .iter()
+        .flat_map(Op::reads)
+        .filter(|it| it.is_virtual() && !written.contains(it))
+    {
+        *reads.entry(value).or_default() += 1;
+    }
+    let mut slots = BTreeMap::new();
+    for side in [Side::A, Side::B] {
+        let mut own = Vec::from_iter(
+            reads
+                .keys()
+                .copied()
+                .filter(|&it| function[it].side == side),
+        );
+        let excess = own.len().saturating_sub(MOST_INVARIANTS);
+        own.retain(|&it| function[it].group.width == 1);
+        own.sort_by_key(|it| reads[it]);
+        // A loop that is short has no cycles to spare for loads, and few other values.
+        let excess = if ops.len() > SHORT { excess } else { 0 };
+        slots.extend(
+            own.into_iter()
+                .take(excess)
+                .map(|it| (it, function.frame.reserve(4, 4))),
+        );
+    }
+    for mut op in std::mem::take(ops) {
+        op.rename_reads(|value| {
+            slots.get(&value).map_or(value, |&offset| {
+                let loaded = function.new_group(1, function[value].side).first;
+                ops.push(reload(loaded, offset));
+                loaded
+            })
+        });
+        ops.push(op);
+    }
+    slots
+        .into_iter()
+        .map(|(value, offset)| save(value, offset))
+        .collect()
 }
 
 /// Each op that one of some values guards tests a copy of it, on its own side.

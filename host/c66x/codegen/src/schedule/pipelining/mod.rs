@@ -204,7 +204,7 @@ fn install(
     } = plan;
     let side = function[body.counter].side;
     let [count, is_unfit] = [(); 2].map(|()| function.new_group(1, side).first);
-    let mut ops = Vec::new();
+    let mut ops = body.prelude.clone();
     let test = match expansion.counter {
         None => {
             ops.push(Op::new(
@@ -240,9 +240,11 @@ fn install(
     );
 
     let next = Some(simple.exit.into());
+    let is_fallback = function[simple.body].is_fallback;
     let fast = function.add_block(Block {
         ops,
         next,
+        is_fallback,
         ..Block::default()
     });
     function[simple.body].is_fallback = true;
