@@ -24,8 +24,9 @@ setup: ## Install the packages and the Rust toolchain that building needs
 build: programs firmware ## Build the tools, the library and the firmware
 
 # The whole workspace, so that Cargo picks the same features as it does for the tests.
+# With TARGET, the C compiler's variables are that machine's.
 native-programs: setup
-	$(CARGO) build --release --workspace
+	$(if $(TARGET),env -u CC -u CXX -u CFLAGS -u CXXFLAGS )$(CARGO) build --release --workspace
 
 ifeq ($(TARGET),)
 PROGRAMS := sidecore clocl

@@ -13,6 +13,9 @@ use crate::{Verdict, stage};
 
 pub(crate) const ENTRY_FLAG: &str = "--entry";
 const DEFAULT_DEVICES: &str = "cpu,qemu,c66x";
+/// By default these modules, which bear on the number of cores, also run on one DSP and on eight.
+const ON_OTHER_BOARDS: [&str; 6] = ["atomics", "dsp", "faults", "fission", "printf", "queues"];
+const OTHER_BOARDS: [&str; 2] = ["c66x@am571x", "c66x@k2h"];
 const SKIPPED: u8 = 77;
 
 pub enum Schedule {
@@ -77,7 +80,8 @@ pub fn main() -> ExitCode {
 }
 
 fn trials() -> Vec<Trial> {
-    let devices = env::var("SIDECORE_TEST_DEVICES").unwrap_or_else(|_| DEFAULT_DEVICES.into());
+    let chosen = env::var("SIDECORE_TEST_DEVICES").ok();
+    let devices = chosen.as_deref().unwrap_or(DEFAULT_DEVICES);
     let plain = Vec::from_iter(devices.split(',').filter(|it| !it.contains('@'))).join(",");
     let mut trials = Vec::new();
     for entry in inventory::iter::<Entry> {
@@ -86,10 +90,14 @@ fn trials() -> Vec<Trial> {
             let devices = devices.to_owned();
             Trial::ignorable_test(name, move || run_apart(entry.path, &devices))
         };
+        let module = test.split("::").next().unwrap_or_default();
+        let boards =
+            (chosen.is_none() && ON_OTHER_BOARDS.contains(&module)).then_some(OTHER_BOARDS);
+        let each = devices.split(',').chain(boards.into_iter().flatten());
         match entry.schedule {
-            Schedule::OnEachDevice => trials.extend(
-                devices.split(',').map(|device| trial(format!("{device}::{test}"), device)),
-            ),
+            Schedule::OnEachDevice => {
+                trials.extend(each.map(|device| trial(format!("{device}::{test}"), device)))
+            }
             Schedule::Once if plain.is_empty() => {}
             Schedule::Once => trials.push(trial(format!("all::{test}"), &plain)),
             Schedule::OnRequest => {}

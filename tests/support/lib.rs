@@ -13,7 +13,7 @@
 //!
 //! | Variable | Meaning |
 //! |---|---|
-//! | `SIDECORE_TEST_DEVICES` | The devices to test, each perhaps on a board, as in `c66x@k2h`. The default is `cpu,qemu,c66x` |
+//! | `SIDECORE_TEST_DEVICES` | The devices to test, each perhaps on a board, as in `c66x@k2h`. The default is `cpu,qemu,c66x`, and two more boards for some tests |
 //! | `SIDECORE_TEST_ICD` | Another implementation's `.icd` file, to check the tests against it |
 
 mod checks;
