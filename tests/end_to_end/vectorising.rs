@@ -80,6 +80,7 @@ fn bounds_checks(cl: &Session) -> Verdict {
             "if (3 * x + 1 >= w) return; r = in[i];",
             "if ((int)(x + 0x7fffffc0u + n) < 0) return; r = in[i];",
             "if (x != n) return; r = in[i];",
+            "if (x == 0) return; r = in[i];",
             "r = x < 2 || x >= w ? 7 : in[i - 2] * in[i + 2];",
             "r = in[clamp(x - 2, 0, max(w, 0))] + in[min(x + n, (int)abs(w))];",
         ],

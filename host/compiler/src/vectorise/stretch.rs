@@ -70,7 +70,9 @@ impl Stretch {
         let below = |a, b| builder.compare(LLVMIntULT, a, b);
         let (starts_inside, wraps_at) = (below(offset, count), builder.sub(zero, offset));
         let start = builder.select(starts_inside, zero, wraps_at);
-        let end = builder.sub(count, offset);
+        // If the first item is the one just past those that pass, they end a whole turn later.
+        let is_past = builder.and(builder.equal(offset, count), below(zero, count));
+        let end = builder.select(is_past, Value::word(u32::MAX), builder.sub(count, offset));
         let comes_again = builder.and(
             starts_inside,
             below(builder.not(offset), builder.sub(width, one)),
@@ -121,5 +123,76 @@ pub fn unsigned(predicate: Predicate) -> Predicate {
         LLVMIntSLT => LLVMIntULT,
         LLVMIntSLE => LLVMIntULE,
         _ => predicate,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sidecore_llvm::Predicate::*;
+
+    use super::*;
+
+    const WIDTH: u32 = 7;
+    const PREDICATES: [Predicate; 10] = [
+        LLVMIntEQ, LLVMIntNE, LLVMIntUGT, LLVMIntUGE, LLVMIntULT, LLVMIntULE, LLVMIntSGT,
+        LLVMIntSGE, LLVMIntSLT, LLVMIntSLE,
+    ];
+
+    /// The builder folds constants, so it computes stretches at once.
+    fn check(
+        builder: &Builder,
+        predicate: Predicate,
+        [first, bound]: [u32; 2],
+        wanted: bool,
+        stride: i32,
+    ) {
+        let operands = [first, bound].map(Value::word);
+        let (inner, hull) = Stretch::where_holds(
+            builder,
+            predicate,
+            operands,
+            wanted,
+            stride,
+            Value::word(WIDTH),
+        );
+        let [inner, hull] = [inner, hull].map(|it| {
+            let [start, end] = [it.start, it.end].map(|it| it.integer().unwrap() as u32);
+            start..end
+        });
+        let case = format!("{first} + {stride} x {predicate:?} {bound} is {wanted}");
+        let passes = |x: &u32| {
+            let moving = Value::word(first.wrapping_add(x.wrapping_mul(stride as u32)));
+            builder.compare(predicate, moving, operands[1]).is_zero() != wanted
+        };
+        assert!(
+            (0..WIDTH).all(|x| passes(&x) || !inner.contains(&x)),
+            "{case}: {inner:?}"
+        );
+        if stride.abs() == 1 {
+            assert!(
+                (0..WIDTH).filter(passes).all(|x| hull.contains(&x)),
+                "{case}: {hull:?}"
+            );
+            assert!(
+                (0..WIDTH).find(passes).is_none_or(|x| inner.contains(&x)),
+                "{case}: {inner:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn stretches_are_right_wherever_sums_wrap() {
+        let module = crate::backend::helpers::library().unwrap();
+        let builder = Builder::at_end(crate::code::declare(&module, "test", &[]).append_block());
+        let edges =
+            [0u32, 1 << 31].map(|edge| (-4..=4).map(move |it| edge.wrapping_add_signed(it)));
+        let values = Vec::from_iter(edges.into_iter().flatten());
+        let pairs = values.iter().flat_map(|a| values.iter().map(|b| [*a, *b]));
+        for (pair, predicate) in pairs.flat_map(|pair| PREDICATES.map(|it| (pair, it))) {
+            for stride in [-3, -1, 1, 2] {
+                check(&builder, predicate, pair, true, stride);
+                check(&builder, predicate, pair, false, stride);
+            }
+        }
     }
 }
