@@ -21,6 +21,13 @@ pub fn number_labels(module: &Module) {
                 let number = Value::word(labels.len() as u32);
                 switch.add_case(number, label);
                 let pointer = builder.cast(Opcode::LLVMIntToPtr, number, Type::pointer(0));
+                // Differences between labels fold only if these become plain numbers.
+                let is_integer = |it: &Value| {
+                    it.is_expression() && it.expression_opcode() == Opcode::LLVMPtrToInt
+                };
+                for integer in label.address().users().into_iter().filter(is_integer) {
+                    integer.replace_with(integer.ty().constant(labels.len() as u64));
+                }
                 label.address().replace_with(pointer);
             }
         }
