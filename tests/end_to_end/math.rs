@@ -174,6 +174,8 @@ fn the_ends_of_the_range_give_exact_results(cl: &Session) -> Verdict {
         ("rsqrt((float)x)", f64::INFINITY, 0.0),
         ("native_recip((float)x)", 0.0, f64::INFINITY),
         ("native_sqrt((float)x)", 0.0, 0.0),
+        // A subnormal may be flushed, but it may not pass for the greater.
+        ("as_int(fmax((float)(x * 0), as_float((int)x ^ INT_MIN))) << 1", 5.0, 0.0),
         ("pow(x, -1e190)", 3.3, 0.0),
         ("cosh(x)", 1e300, f64::INFINITY),
         ("sinpi(x)", -1.0, -0.0),

@@ -188,7 +188,12 @@ impl Editor<'_> {
         let b_is_number = if no_nans { 1.into() } else { self.is_number(b) };
         let b_is_nan = self.not(b_is_number);
         let keeps_a = self.binary(Or, keeps_a, b_is_nan);
-        self.pick(keeps_a, a, b)
+        if b.high().constant().is_some() {
+            return self.pick(keeps_a, a, b);
+        }
+        // Subnormals compare equal, so the one that is picked may be the wrong one unless it is flushed.
+        let flushed = self.arithmetic(MULTIPLY, std::slice::from_ref(b), &[number_like(b, 1.0)]);
+        self.pick(keeps_a, a, &flushed[0])
     }
 
     /// Of an integer of up to 32 bits.
