@@ -153,6 +153,7 @@ fn strides_and_bundles(cl: &Session) -> Verdict {
         &[
             "r = in[2 * i] * 3 + in[2 * i + 1] + in[4000 - i] * in[9000 - 3 * i];",
             "global const uchar *p = (global const uchar *)in + 3 * i; r = p[0] + 5 * p[1] - p[2];",
+            "uint8 v = vload8(i, in); for (int k = 0; k < n; k++) v = v * v.s12345670 + k; vstore4(v.lo ^ v.hi, 0, own);",
             "uint4 v = vload4(i, in); vstore4(v.wzxy + v, 0, own);",
             "uint2 v = ((global const uint2 *)in)[in[i] & 255]; r = v.x - v.y;",
             "global const uint *p = in + i * n; for (int k = 0; k < 3 * n; k++) r = r * 3 + *p++;",

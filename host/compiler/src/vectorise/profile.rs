@@ -7,9 +7,8 @@ use sidecore_llvm::{Opcode, Value};
 use super::Region;
 use super::analysis::{Analysis, Variance};
 use super::guards::Guards;
-use super::structure::{Kind, NodeId};
+use super::structure::{Kind, NodeId, Structure};
 use super::widen::is_elementwise;
-use crate::code::{Effect, effect};
 
 /// Arithmetic on longer vectors than this fills the SIMD unit as it is written.
 const LONGEST_SPLIT_VECTOR: u32 = 4;
@@ -53,14 +52,25 @@ pub struct Profile {
     pub width: Option<u32>,
 }
 
-/// Whether a region is worth a closer look.
+/// Whether a region is worth a closer look. Long vectors are worth taking apart only where each
+/// turn of a loop waits for the last one's arithmetic, and none comes from memory there.
 pub fn is_candidate(item: Value) -> bool {
-    let is_long = |it: &Value| it.ty().lanes().is_some_and(|it| it > LONGEST_SPLIT_VECTOR);
-    let is_written_wide = |it: Value| {
-        is_long(&it) && (it.is_binary() || effect(it) == Effect::Reads || it.is(Opcode::LLVMPHI))
+    let Some(structure) = Structure::of(item).filter(|_| item.parameter(super::X).is_used()) else {
+        return false;
     };
-    let mut instructions = item.instructions();
-    item.parameter(super::X).is_used() && !instructions.any(is_written_wide)
+    let is_long = |it: &Value| it.ty().lanes().is_some_and(|it| it > LONGEST_SPLIT_VECTOR);
+    let (mut computes, mut carries, mut streams) = (false, false, false);
+    for (id, block) in structure.blocks() {
+        let in_loop = structure[id].depth > 0;
+        for instruction in block.instructions() {
+            let is_store = instruction.is(Opcode::LLVMStore) && is_long(&instruction.operand(0));
+            let is_load = instruction.is(Opcode::LLVMLoad) && is_long(&instruction);
+            computes |= is_load || instruction.is_binary() && is_long(&instruction);
+            carries |= in_loop && instruction.is(Opcode::LLVMPHI) && is_long(&instruction);
+            streams |= in_loop && (is_load || is_store);
+        }
+    }
+    !streams && (carries || !computes)
 }
 
 impl Profile {
