@@ -9,6 +9,11 @@ SYSROOT ?=
 BUILD_PACKAGES := build-essential clang-22 libclang-22-dev libclc-22 llvm-22-dev libzstd-dev zlib1g-dev
 COMMA := ,
 
+# In a cross build these describe the target, but Cargo would also build its own tools with them.
+ifneq ($(TARGET),)
+CARGO := env -u CC -u CXX -u AR -u CFLAGS -u CXXFLAGS $(CARGO)
+endif
+
 # The ICD file names the library by an absolute path.
 ABSOLUTE_PREFIX = $(shell realpath --canonicalize-missing --no-symlinks "$(PREFIX)")
 DESTINATION = $(DESTDIR)$(ABSOLUTE_PREFIX)
@@ -24,9 +29,8 @@ setup: ## Install the packages and the Rust toolchain that building needs
 build: programs firmware ## Build the tools, the library and the firmware
 
 # The whole workspace, so that Cargo picks the same features as it does for the tests.
-# With TARGET, the C compiler's variables are that machine's.
 native-programs: setup
-	$(if $(TARGET),env -u CC -u CXX -u CFLAGS -u CXXFLAGS )$(CARGO) build --release --workspace
+	$(CARGO) build --release --workspace
 
 ifeq ($(TARGET),)
 PROGRAMS := sidecore clocl

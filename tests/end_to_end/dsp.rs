@@ -81,6 +81,15 @@ fn a_dsp_claims_doubles_only_on_request(cl: &Session) -> Verdict {
     let single: u64 = cl.device.info(CL_DEVICE_SINGLE_FP_CONFIG).value()?;
     assert_eq!(extensions.contains("cl_khr_fp64"), !is_dsp());
     assert_eq!(single & CL_FP_DENORM != 0, !is_dsp());
+    let source = "kernel void answer(global int *out) {
+        double4 squares = (double4)(1764, 1, 1, 1) + *out;
+        #ifdef __opencl_c_fp64
+        squares = 0;
+        #endif
+        *out = sqrt(squares).x;
+    }";
+    let answer = answer_of(cl, &cl.build(source, "-cl-std=CL3.0")?)?;
+    assert_eq!(answer, if is_dsp() { 42 } else { 0 });
     start(has_doubles).env("TI_OCL_ENABLE_FP64", "1").run();
     Ok(())
 }

@@ -17,8 +17,13 @@ fn invalid(message: impl Into<String>) -> InvalidOptions {
     InvalidOptions(message.into())
 }
 
+/// What the runtime adds for a device that does not report doubles. `cl_khr_fp64` must stay defined,
+/// or clang would not declare their built-ins.
+pub const HIDE_DOUBLES: &str = "-U__opencl_c_fp64";
+
 /// Options that clang's front end takes under the same name.
 const FOR_CLANG: &[&str] = &[
+    HIDE_DOUBLES,
     "-w",
     "-Werror",
     "-cl-fp32-correctly-rounded-divide-sqrt",

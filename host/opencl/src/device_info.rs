@@ -1,10 +1,8 @@
 //! `clGetDeviceInfo`
 
-use std::env;
-
 use opencl_sys::*;
 use sidecore_runtime::image::Target;
-use sidecore_runtime::{LINE, MAX_GROUP_SIZE, compiler_available, language};
+use sidecore_runtime::{LINE, MAX_GROUP_SIZE, compiler_available, language, reports_doubles};
 
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -20,29 +18,19 @@ const FP_CONFIG: cl_device_fp_config = CL_FP_DENORM
     | CL_FP_ROUND_TO_ZERO
     | CL_FP_ROUND_TO_INF
     | CL_FP_FMA;
-const DSP_FP_CONFIG: cl_device_fp_config = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
-
-fn is_dsp(device: &Device) -> bool {
-    device.inner.description().target == Target::C66x
-}
 
 /// The C66x flushes subnormals, and has only a slow routine for a fused multiply-add.
-fn single_config(device: &Device) -> cl_device_fp_config {
-    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
-        | if is_dsp(device) {
-            DSP_FP_CONFIG
-        } else {
-            FP_CONFIG
-        }
+fn fp_config(device: &Device) -> cl_device_fp_config {
+    match device.inner.description().target {
+        Target::C66x => CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST,
+        _ => FP_CONFIG,
+    }
 }
 
-/// `double` always compiles, but OpenCL demands subnormals of a device that says so. As with TI's
-/// runtime, a program can ask to be told all the same.
 fn double_config(device: &Device) -> cl_device_fp_config {
-    match is_dsp(device) {
-        true if env::var_os("TI_OCL_ENABLE_FP64").is_some() => DSP_FP_CONFIG,
-        true => 0,
-        false => FP_CONFIG,
+    match reports_doubles(device.inner.description().target) {
+        true => fp_config(device),
+        false => 0,
     }
 }
 
@@ -111,7 +99,9 @@ pub fn info(device: Raw<Device>, name: cl_device_info) -> Result<Answer> {
         CL_DEVICE_MAX_PARAMETER_SIZE => answer::<usize>(1024),
         // Output is drained as it comes, so any amount arrives.
         CL_DEVICE_PRINTF_BUFFER_SIZE => answer::<usize>(1 << 20),
-        CL_DEVICE_SINGLE_FP_CONFIG => answer::<cl_device_fp_config>(single_config(&device)),
+        CL_DEVICE_SINGLE_FP_CONFIG => {
+            answer::<cl_device_fp_config>(fp_config(&device) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+        }
         CL_DEVICE_DOUBLE_FP_CONFIG => answer::<cl_device_fp_config>(double_config(&device)),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => answer::<cl_device_atomic_capabilities>(
             CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,

@@ -1,8 +1,10 @@
+use std::env;
 use std::sync::{Arc, LazyLock, Weak};
 
 use parking_lot::Mutex;
 use sidecore_abi::{CoreSet, Size};
 use sidecore_device::Description;
+use sidecore_image::Target;
 
 use crate::session::Session;
 use crate::{Error, Result};
@@ -11,6 +13,12 @@ static ALL: LazyLock<Result<Vec<Device>>> = LazyLock::new(|| {
     let described = Description::from_environment()?;
     Ok(described.into_iter().map(Device::new).collect())
 });
+
+/// `double` always compiles, but OpenCL demands subnormals of a device that says so, and the C66x
+/// has none. As with TI's runtime, a program can ask to be told all the same.
+pub fn reports_doubles(target: Target) -> bool {
+    target != Target::C66x || env::var_os("TI_OCL_ENABLE_FP64").is_some()
+}
 
 /// A device, or some of its cores. It starts with its first context and stops with its last.
 #[derive(Clone)]

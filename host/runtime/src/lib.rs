@@ -40,7 +40,7 @@ mod session;
 
 pub use buffer::{Access, Buffer, HostMemory, MapMode, Rect};
 pub use context::Context;
-pub use device::Device;
+pub use device::{Device, reports_doubles};
 pub use error::{Error, Result};
 pub use event::{Event, Profile, Status, UserEvent};
 pub use kernel::Kernel;

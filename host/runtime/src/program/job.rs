@@ -4,14 +4,14 @@ use std::env;
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use sidecore_build::options::{BuildOptions, LinkOptions};
+use sidecore_build::options::{BuildOptions, HIDE_DOUBLES, LinkOptions};
 use sidecore_build::{ByteBuf, Failure, Request, Step};
 use sidecore_image::{Image, Kind, Target};
 
 use super::executable::Executable;
 use super::{Build, BuildStatus, Program, compiler};
 use crate::context::Site;
-use crate::{Error, Result};
+use crate::{Error, Result, reports_doubles};
 
 /// What is to be done for one device.
 #[derive(Clone)]
@@ -155,7 +155,10 @@ impl Job {
     }
 
     fn ask(&self, step: &Step, target: Target) -> (String, Result<Arc<Image>>) {
-        let (step, options) = (step.clone(), self.in_force.clone());
+        let (step, mut options) = (step.clone(), self.in_force.clone());
+        if matches!(step, Step::Build { .. } | Step::Compile { .. }) && !reports_doubles(target) {
+            options.extend([" ".into(), OsString::from(HIDE_DOUBLES)]);
+        }
         match compiler::ask(&Request {
             step,
             options,
