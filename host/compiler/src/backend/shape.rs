@@ -182,12 +182,18 @@ fn software_pipelined(shape: &Shape, profile: &Profile) -> Tiling {
     } else if profile.has_loop
         && room >= 16
         && profile.size <= SMALL
+        && profile.narrowest < 4
         && profile.scattered == 0
         && !profile.in_groups
     {
         vec![row(16)]
     } else if profile.has_loop {
-        vec![row(room.min(8))]
+        // Each lane of a divergent loop has a mask and a result to keep as well.
+        vec![row(room.min(if profile.has_divergent_loop {
+            4
+        } else {
+            8
+        }))]
     } else if profile.size > LARGE {
         // A branch keeps the loop over tiles from being pipelined, so lanes must fill the units.
         vec![row(if profile.has_branches { 4 } else { 1 })]

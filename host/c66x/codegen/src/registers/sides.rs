@@ -20,6 +20,9 @@ const D: u8 = 1 << UnitKind::D as u8;
 const M: u8 = 1 << UnitKind::M as u8;
 const CROSS_PATH: usize = POOLS.len();
 const DATA_PATH: usize = CROSS_PATH + 1;
+const REGISTER_FILE: usize = DATA_PATH + 1;
+/// Those of a side that values which come and go can count on.
+const SPARE_REGISTERS: f32 = 18.0;
 
 /// A side that is to be chosen.
 type Variable = usize;
@@ -37,6 +40,8 @@ struct Node {
     /// Of a load or store, with the number of data paths that it takes.
     data: Option<(Variable, usize)>,
     inputs: Vec<Input>,
+    /// For how long its results wait to be read, added up.
+    waiting: i32,
     /// The units that can run it: with no source crossing, and with each one.
     units: [u8; 4],
 }
@@ -44,7 +49,7 @@ struct Node {
 /// The cycles for which ops need each resource of each side, and other cycles that they cost.
 #[derive(Clone, Copy, Default)]
 struct Load {
-    cycles: [[f32; DATA_PATH + 1]; 2],
+    cycles: [[f32; REGISTER_FILE + 1]; 2],
     delay: f32,
 }
 
@@ -151,8 +156,13 @@ impl Problem {
             least_cycles: if is_loop { 0.0 } else { length as f32 },
             ..Self::default()
         };
+        let reads = ops
+            .iter()
+            .zip(&frames)
+            .flat_map(|(op, frame)| op.operands().map(|it| (it, frame.1)));
+        let last_reads = FxHashMap::from_iter(reads);
         let mut ready = FxHashMap::default();
-        for (op, (earliest, latest)) in ops.iter().zip(frames) {
+        for (op, &(earliest, latest)) in ops.iter().zip(&frames) {
             let mut of_value = |value: Value| {
                 let first = function[value].group.first;
                 problem.variable_of(
@@ -198,10 +208,17 @@ impl Problem {
             } else {
                 units
             };
+            let arrival = latest + machine.latency(op);
+            let waits = op
+                .results
+                .iter()
+                .map(|it| 2 + last_reads.get(it).map_or(0, |read| (read - arrival).max(0)));
+            let waiting = if is_loop { waits.sum() } else { 0 };
             problem.nodes.push(Node {
                 unit,
                 data,
                 inputs,
+                waiting,
                 units,
             });
         }
@@ -256,6 +273,9 @@ impl Problem {
             load.delay += times * cycles * share * if input.is_urgent { 0.8 } else { 0.03 };
         }
         take(load, node.units[crossed.map_or(0, |it| it + 1)], times);
+        let holder = self.sides[node.data.map_or(node.unit, |it| it.0)];
+        load.cycles[holder as usize][REGISTER_FILE] +=
+            times * node.waiting as f32 / SPARE_REGISTERS;
         if let Some((data, paths)) = node.data {
             for side in [self.sides[data], self.sides[data].other()]
                 .into_iter()

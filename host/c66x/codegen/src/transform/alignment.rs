@@ -47,7 +47,7 @@ pub fn run(function: &mut Function) {
     }
 }
 
-/// Whether aligning this many accesses would save a fifth of the cycles, by a rough count.
+/// Whether aligning this many accesses would save a tenth of the cycles, by a rough count.
 fn gains(ops: &[Op], aligned: usize) -> bool {
     let paths = ops.iter().filter_map(unaligned).count()
         + ops.iter().filter(|it| it.access.is_some()).count();
@@ -57,7 +57,7 @@ fn gains(ops: &[Op], aligned: usize) -> bool {
     };
     let products = ops.iter().filter(multiplies).count();
     let others = (ops.len() - products) / 3;
-    4 * paths >= 5 * (paths - aligned).max(products).max(others).max(1)
+    9 * paths >= 10 * (paths - aligned).max(products).max(others).max(1)
 }
 
 /// The accesses that are aligned if their bases and steps are, and whether any of those is not.

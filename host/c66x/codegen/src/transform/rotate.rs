@@ -8,12 +8,17 @@ use crate::machine::{BRANCH_LATENCY, Machine};
 use crate::mir::{Block, Function, Op, Word};
 
 /// Their results all need registers between rounds.
-const MOST_OPS: usize = 40;
+const MOST_OPS: usize = 16;
+/// A longer loop keeps the units busy anyway.
+const LONGEST_LOOP: usize = 72;
 
 pub fn run(function: &mut Function, machine: &Machine) {
     for simple in simple_loops(function) {
         let block = &function[simple.body];
-        if block.trips.is_none() && !block.ops.iter().any(Op::is_barrier) {
+        if block.trips.is_none()
+            && block.ops.len() <= LONGEST_LOOP
+            && !block.ops.iter().any(Op::is_barrier)
+        {
             let head = head(block, machine);
             rotate(function, simple, &head);
         }

@@ -10,13 +10,14 @@ use crate::mir::{Function, Kind, Op, Trips, Value, Word};
 use crate::registers::spill::{reload, save};
 use crate::transform::loops::Simple;
 
-/// `bdec` reaches back 512 words.
+/// A longer loop fills the units by itself, or has more values than there are registers.
+
 const MOST_OPS: usize = 360;
 /// Of the six predicate registers, this many may be held all through a loop.
 const MOST_LASTING_GUARDS: usize = 2;
 /// For each side, in a loop of more than `SHORT` ops.
-const MOST_INVARIANTS: usize = 8;
-const SHORT: usize = 100;
+const MOST_INVARIANTS: usize = 4;
+const SHORT: usize = 160;
 
 pub struct Body {
     pub ops: Vec<Op>,

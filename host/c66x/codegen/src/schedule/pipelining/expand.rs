@@ -17,6 +17,8 @@ const BUFFER_CYCLES: i32 = 48;
 const PACKET_INSTRUCTIONS: usize = 8;
 /// The rounds that `bdec`'s register starts short by must fit an immediate.
 const MOST_STAGES: i32 = 15;
+/// In words, of which at most every other cycle adds one for a `nop`.
+const BRANCH_REACH: usize = 500;
 
 pub struct Expansion {
     pub stages: i32,
@@ -78,7 +80,9 @@ impl Expansion {
         let stages = (last - origin) / interval + 1;
         let cycles = match repeat {
             None => buffered(round, interval, end - origin)?,
-            Some(_) if stages > MOST_STAGES => return None,
+            Some(_) if stages > MOST_STAGES || ops.len() + interval as usize / 2 > BRANCH_REACH => {
+                return None;
+            }
             Some(repeat) => written_out(&round, interval as usize, (end - origin) as usize, repeat),
         };
         Some(Self {

@@ -29,8 +29,7 @@ use crate::mir::{Block, Case, Flow, Function, Guard, Kind, Op, Trips, Value, tup
 use crate::registers::liveness::Liveness;
 use crate::transform::loops::{Simple, simple_loops};
 
-/// Occupancy is kept in 128 bits.
-const LONGEST_INTERVAL: i32 = 128;
+const LONGEST_INTERVAL: i32 = 256;
 /// The cycles that setting up a pipelined loop costs.
 const OVERHEAD: i32 = 5;
 
@@ -140,7 +139,7 @@ fn plan(function: &mut Function, machine: &Machine, body: &Body) -> Result<Plan,
         .min_by_key(|it| it.cycles)
         .ok_or("it is empty")?;
     let intervals = std::iter::successors(Some(bound.cycles), |it| {
-        Some(it + 1 + (it - bound.cycles) / 3 + it / 24)
+        Some(it + 1 + (it - bound.cycles) / 3 + it / 16)
     });
     let mut cause = "that would gain nothing";
     for interval in intervals.take_while(|&it| it < plain && it <= LONGEST_INTERVAL) {

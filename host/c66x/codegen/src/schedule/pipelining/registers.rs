@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidecore_c66x_isa::{Register, Side};
 
@@ -15,11 +16,12 @@ use crate::registers::allocate::candidates;
 use crate::schedule::dependences::Node;
 
 /// A bit for each cycle of the interval.
-type Cycles = u128;
+type Cycles = FixedBitSet;
 
 pub struct Assignment {
     registers: FxHashMap<Value, Register>,
     taken: [Cycles; Value::PHYSICAL as usize],
+    always: Cycles,
 }
 
 impl Assignment {
@@ -35,14 +37,15 @@ impl Assignment {
         }
         let mut needs = BTreeMap::<Group, [Cycles; 4]>::new();
         for (value, (first, last)) in spans.into_iter().filter(|it| it.0.is_virtual()) {
-            let cycles = (first..=last).fold(0, |all, it| all | 1 << it.rem_euclid(draft.interval));
+            let (first, last) = if body.is_lasting(value) {
+                (1, draft.interval)
+            } else {
+                (first, last)
+            };
             let group = function[value].group;
-            needs.entry(group).or_default()[value.index() - group.first.index()] =
-                if body.is_lasting(value) {
-                    Cycles::MAX
-                } else {
-                    cycles
-                };
+            needs.entry(group).or_default()[value.index() - group.first.index()] = (first..=last)
+                .map(|it| it.rem_euclid(draft.interval) as usize)
+                .collect();
         }
         let tested = FxHashSet::from_iter(
             draft
@@ -52,12 +55,13 @@ impl Assignment {
         );
         let mut needs = Vec::from_iter(needs);
         needs.sort_by_key(|(group, cycles)| {
-            let length: u32 = cycles.iter().map(|it| it.count_ones()).sum();
+            let length: usize = cycles.iter().map(|it| it.count_ones(..)).sum();
             Reverse((tested.contains(group), group.width, length))
         });
         let mut assignment = Self {
             registers: FxHashMap::default(),
-            taken: [0; _],
+            taken: std::array::from_fn(|_| Cycles::new()),
+            always: (0..draft.interval as usize).collect(),
         };
         for (group, cycles) in needs {
             let cycles = &cycles[..group.width.into()];
@@ -77,19 +81,19 @@ impl Assignment {
             self.taken[taken(*first)]
                 .iter()
                 .zip(cycles)
-                .all(|(a, b)| a & b == 0)
+                .all(|(a, b)| a.is_disjoint(b))
         };
         let first = candidates(side, cycles.len() as u8, is_tested).find(is_free)?;
         self.taken[taken(first)]
             .iter_mut()
             .zip(cycles)
-            .for_each(|(all, more)| *all |= more);
+            .for_each(|(all, more)| all.union_with(more));
         Some(first)
     }
 
     /// One for the whole loop.
     pub fn spare(&mut self, side: Side) -> Option<Register> {
-        self.take(side, &[Cycles::MAX], false)
+        self.take(side, &[self.always.clone()], false)
     }
 
     pub fn register(&self, value: Value) -> Register {
