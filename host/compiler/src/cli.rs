@@ -24,7 +24,8 @@ const LIBRARY_OPTIONS: [&str; 2] = [CREATE_LIBRARY, "-enable-link-options"];
 #[command(name = "clocl", version)]
 #[command(
     after_help = "OpenCL's own options are taken too: -cl-*, -Werror, -create-library and \
-    -enable-link-options."
+    -enable-link-options. `clocl --bare --help` and `clocl --executable --help` \
+                  tell how to compile C and link for the bare C66x."
 )]
 struct Arguments {
     /// Sources (.cl, .clc), objects, libraries or bitcode

@@ -41,6 +41,11 @@ fn memory_is_copied_filled_and_compared() {
 }
 
 #[test]
+fn loops_are_right_at_every_count_and_alignment() {
+    passes(&["loops"]);
+}
+
+#[test]
 fn the_language_is_all_there() {
     passes(&["language"]);
 }

@@ -1,6 +1,7 @@
 //! Tests of `clocl` through its two interfaces, requests and the command line.
 
 mod binaries;
+mod c66x_files;
 mod c_programs;
 mod command_line;
 mod dependencies;

@@ -54,10 +54,14 @@ fn test(editor: &mut Editor, simple: Simple) -> Option<Test> {
         true => (mirrored(mnemonic)?, b, a),
         false => (mnemonic, a, b),
     };
+    // An index that is tested before its step wraps only if the step does.
+    let stepped = induction
+        .argument(editor, simple.body, index)
+        .unwrap_or(index);
     Some(Test {
         mnemonic,
         wanted,
-        wrapping: editor.function[index.value()?].wrapping,
+        wrapping: editor.function[stepped.value()?].wrapping,
         index: induction.of(editor, index)?,
         limit: induction.is_invariant(editor, limit).then_some(limit)?,
     })

@@ -60,7 +60,7 @@ impl Induction {
     }
 
     /// What a block passes for a parameter of the loop.
-    fn argument(&self, editor: &Editor, from: BlockId, parameter: Word) -> Option<Word> {
+    pub fn argument(&self, editor: &Editor, from: BlockId, parameter: Word) -> Option<Word> {
         let parameters = &editor.function[self.simple.body].parameters;
         let position = parameters.iter().position(|&it| parameter == it.into())?;
         let edge = editor.function[from].edge_to(self.simple.body)?;

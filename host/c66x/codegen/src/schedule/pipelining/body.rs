@@ -12,12 +12,12 @@ use crate::transform::loops::Simple;
 
 /// A longer loop fills the units by itself, or has more values than there are registers.
 
-const MOST_OPS: usize = 360;
+const MOST_OPS: usize = 256;
 /// Of the six predicate registers, this many may be held all through a loop.
 const MOST_LASTING_GUARDS: usize = 2;
 /// For each side, in a loop of more than `SHORT` ops.
-const MOST_INVARIANTS: usize = 4;
-const SHORT: usize = 160;
+const MOST_INVARIANTS: usize = 10;
+const SHORT: usize = 100;
 
 pub struct Body {
     pub ops: Vec<Op>,

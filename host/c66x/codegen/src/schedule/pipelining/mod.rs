@@ -29,7 +29,7 @@ use crate::mir::{Block, Case, Flow, Function, Guard, Kind, Op, Trips, Value, tup
 use crate::registers::liveness::Liveness;
 use crate::transform::loops::{Simple, simple_loops};
 
-const LONGEST_INTERVAL: i32 = 256;
+const LONGEST_INTERVAL: i32 = 160;
 /// The cycles that setting up a pipelined loop costs.
 const OVERHEAD: i32 = 5;
 
@@ -145,36 +145,45 @@ fn plan(function: &mut Function, machine: &Machine, body: &Body) -> Result<Plan,
     for interval in intervals.take_while(|&it| it < plain && it <= LONGEST_INTERVAL) {
         for (ops, graph, _) in variants.iter().filter(|it| it.2.cycles <= interval) {
             for may_relay in [false, true] {
-                let Some(mut draft) =
-                    Draft::schedule(function, body, ops, graph, interval, may_relay)
+                let Some(draft) = Draft::schedule(function, body, ops, graph, interval, may_relay)
                 else {
                     continue;
                 };
-                cause = "it needs too many registers";
-                let attempt = relays::add(&mut draft, graph, function, machine).and_then(|()| {
-                    let mut assignment = Assignment::of(&draft, body, function, machine)?;
-                    let expansion = Expansion::of(&mut draft, &mut assignment, function, machine)?;
-                    Some((assignment, expansion))
-                });
-                if let Some((assignment, expansion)) = attempt {
-                    let outline = Pipelined {
-                        interval,
-                        stages: expansion.stages,
-                        bound,
-                    };
-                    return match pays(body.trips, &expansion, interval, plain) {
-                        true => Ok(Plan {
-                            outline,
-                            assignment,
-                            expansion,
-                        }),
-                        false => Err("it has too few rounds"),
-                    };
+                match realise(draft, graph, body, function, machine) {
+                    Err(why) => cause = why,
+                    Ok((assignment, expansion)) => {
+                        let outline = Pipelined {
+                            interval,
+                            stages: expansion.stages,
+                            bound,
+                        };
+                        return match pays(body.trips, &expansion, interval, plain) {
+                            true => Ok(Plan {
+                                outline,
+                                assignment,
+                                expansion,
+                            }),
+                            false => Err("it has too few rounds"),
+                        };
+                    }
                 }
             }
         }
     }
     Err(cause)
+}
+
+fn realise(
+    mut draft: Draft,
+    graph: &Graph,
+    body: &Body,
+    function: &mut Function,
+    machine: &Machine,
+) -> Result<(Assignment, Expansion), &'static str> {
+    relays::add(&mut draft, graph, function, machine).ok_or("its values live too long")?;
+    let mut assignment = Assignment::of(&draft, body, function, machine)?;
+    let expansion = Expansion::of(&mut draft, &mut assignment, function, machine);
+    Ok((assignment, expansion.ok_or("it is too long")?))
 }
 
 fn pays(trips: Trips, expansion: &Expansion, interval: i32, plain: i32) -> bool {

@@ -25,7 +25,12 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    pub fn of(draft: &Draft, body: &Body, function: &Function, machine: &Machine) -> Option<Self> {
+    pub fn of(
+        draft: &Draft,
+        body: &Body,
+        function: &Function,
+        machine: &Machine,
+    ) -> Result<Self, &'static str> {
         let mut spans = BTreeMap::<Value, (i32, i32)>::new();
         for (op, cycle) in draft.ops.iter().zip(&draft.cycles) {
             let node = Node::of(op, function, machine);
@@ -65,13 +70,17 @@ impl Assignment {
         };
         for (group, cycles) in needs {
             let cycles = &cycles[..group.width.into()];
-            let first =
-                assignment.take(function[group.first].side, cycles, tested.contains(&group))?;
+            let is_tested = tested.contains(&group);
+            let first = assignment.take(function[group.first].side, cycles, is_tested);
+            let first = first.ok_or(match is_tested {
+                true => "it needs too many predicate registers",
+                false => "it needs too many registers",
+            })?;
             assignment
                 .registers
                 .extend(group.words().zip((0..).map(|it| first.word(it))));
         }
-        Some(assignment)
+        Ok(assignment)
     }
 
     fn take(&mut self, side: Side, cycles: &[Cycles], is_tested: bool) -> Option<Register> {
