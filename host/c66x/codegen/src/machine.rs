@@ -133,11 +133,8 @@ impl Machine {
 
     /// Cycles until the results can be read.
     pub fn latency(&self, op: &Op) -> i32 {
-        let choices = self.choices(op, Sides::all(Side::B));
-        let before_lowering = || op.mnemonic().map_or(1, |it| forms_of(it)[0].timing.latency);
-        choices
-            .first()
-            .map_or_else(before_lowering, |it| it.timing.latency)
+        op.mnemonic()
+            .map_or(1, |it| forms_of(it)[0].timing.latency)
             .into()
     }
 

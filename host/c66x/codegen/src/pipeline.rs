@@ -2,7 +2,7 @@
 
 use crate::code::Schedule;
 use crate::machine::Machine;
-use crate::mir::{Form, Function, Op, verify};
+use crate::mir::{Form, Function, Kind, verify};
 use crate::registers::{allocate, coalesce, forward, frame, sides};
 use crate::schedule::{layout, order, pipelining, region};
 use crate::select::Unsupported;
@@ -23,32 +23,21 @@ impl Pipeline<'_> {
         use Form::*;
         let machine = self.machine;
         self.pass("select", Ssa, tidy::run)?;
-        self.pass("predicate", Ssa, |it| predicate::run(it, machine, false))?;
-        self.pass("hoist", Ssa, settle)?;
-        self.pass("addresses", Ssa, |it| (addresses::run(it), settle(it)))?;
+        self.settled("predicate", |it| predicate::run(it, machine, false))?;
+        self.settled("addresses", addresses::run)?;
         if !self.options.is_plain {
-            self.pass("simd", Ssa, |it| (simd::run(it), settle(it)))?;
-            self.pass("alignment", Ssa, |it| (alignment::run(it), settle(it)))?;
+            self.settled("simd", simd::run)?;
+            self.settled("alignment", alignment::run)?;
         }
         self.pass("count", Ssa, counting::run)?;
-        self.pass("streams", Ssa, |it| (streams::run(it), settle(it)))?;
-        self.pass("chain", Ssa, |it| {
-            (predicate::run(it, machine, true), settle(it))
-        })?;
-        self.pass("lower", Ssa, |it| lower::run(it, machine))?
-            .map_err(|op| self.refuse(op))?;
-        self.pass("settle", Ssa, settle)?;
-        self.pass("rotate", Ssa, |it| {
-            (
-                rotate::run(it, machine),
-                tidy::remove_dead(it),
-                layout::arrange(it),
-            )
-        })?;
+        self.settled("streams", streams::run)?;
+        self.settled("chain", |it| predicate::run(it, machine, true))?;
+        let lowered = self.settled("lower", |it| lower::run(it, machine))?;
+        lowered.map_err(|kind| self.refuse(kind))?;
+        self.pass("rotate", Ssa, |it| rotate::run(it, machine))?;
+        self.pass("arrange", Ssa, layout::arrange)?;
         self.pass("coalesce", Coalesced, coalesce::run)?;
-        self.pass("sides", Coalesced, |it| {
-            (sides::run(it, machine), tidy::remove_dead(it))
-        })?;
+        self.pass("sides", Coalesced, |it| sides::run(it, machine))?;
         if !self.options.is_plain {
             let reports = self.pass("pipeline", Coalesced, |it| pipelining::run(it, machine))?;
             self.compiled
@@ -63,7 +52,7 @@ impl Pipeline<'_> {
         let framed = self.pass("frame", Allocated, frame::run)?;
         framed.map_err(|_| Unsupported("128 KiB of spilled values".into()).within(self.name()))?;
         self.pass("straighten", Allocated, layout::straighten)?;
-        region::run(self.function, machine).map_err(|op| self.refuse(op))
+        region::run(self.function, machine).map_err(|kind| self.refuse(kind))
     }
 
     fn pass<T>(
@@ -73,6 +62,7 @@ impl Pipeline<'_> {
         run: impl FnOnce(&mut Function) -> T,
     ) -> Result<T, Error> {
         let outcome = run(self.function);
+
         if self.options.dumps {
             self.compiled.dump += &format!("; after {name}\n{}\n", self.function);
         }
@@ -80,6 +70,18 @@ impl Pipeline<'_> {
             verify(self.function, form).map_err(|it| self.blame(name, &it))?;
         }
         Ok(outcome)
+    }
+
+    /// A pass after which the function is tidied, and whatever can leaves its loops.
+    fn settled<T>(&mut self, name: &str, run: impl FnOnce(&mut Function) -> T) -> Result<T, Error> {
+        self.pass(name, Form::Ssa, |function| {
+            let outcome = run(function);
+            tidy::join_blocks(function);
+            loops::prepare(function);
+            loops::hoist(function);
+            tidy::run(function);
+            outcome
+        })
     }
 
     fn name(&self) -> String {
@@ -90,15 +92,7 @@ impl Pipeline<'_> {
         Error::Internal(format!("after `{pass}` in `{}`, {cause}", self.name()))
     }
 
-    fn refuse(&self, op: Op) -> Error {
-        Unsupported(format!("`{}` with these operands", op.kind)).within(self.name())
+    fn refuse(&self, kind: Kind) -> Error {
+        Unsupported(format!("`{kind}` with these operands")).within(self.name())
     }
-}
-
-/// Tidies up, and moves out of loops whatever can go.
-fn settle(function: &mut Function) {
-    tidy::join_blocks(function);
-    loops::prepare(function);
-    loops::hoist(function);
-    tidy::run(function);
 }

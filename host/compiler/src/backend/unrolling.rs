@@ -39,7 +39,7 @@ fn is_short_sum(body: Block) -> bool {
             .copied(),
     );
     let is_narrow = |it: &Value| [8, 16].map(Type::int).contains(&it.ty().scalar());
-    let slides = |load: &Value| lanes(load) > 1 && advances_by_element(*load);
+    let slides = |load: &Value| lanes(load) >= TURNS && advances_by_element(*load);
     let products: u32 = instructions.iter().filter(multiplies).map(lanes).sum();
     let work = products + loads.iter().map(lanes).sum::<u32>();
     let most = match loads.iter().any(is_narrow) {

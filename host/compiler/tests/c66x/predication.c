@@ -5,7 +5,7 @@
 // MIR: after predicate
 // MIR-NOT: ] goto
 // MIR: [{{!?}}v{{[0-9]+}}] stw
-// MIR: after hoist
+// MIR: after addresses
 // ASM: {{\[!?[ab][012]\]}} stw
 void store_if_positive(int *to, int value)
 {

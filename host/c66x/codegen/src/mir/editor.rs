@@ -1,5 +1,7 @@
 //! Appends ops to a function in SSA form. It folds constants, and never repeats a pure op in a block.
 
+use std::rc::Rc;
+
 use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
 use sidecore_c66x_isa::Mnemonic::{self, *};
@@ -13,14 +15,21 @@ pub enum Test {
     Guard(Guard),
 }
 
+#[derive(Clone, Default)]
+struct Origin {
+    block: Option<BlockId>,
+    op: Option<Rc<Op>>,
+}
+
 pub struct Editor<'a> {
     pub function: &'a mut Function,
     /// Where ops are appended.
     pub block: BlockId,
-    definitions: FxHashMap<Value, Op>,
-    homes: FxHashMap<Value, BlockId>,
-    /// The results of each block's pure ops.
-    known: FxHashMap<BlockId, FxHashMap<Op, ArrayVec<Value, 4>>>,
+    origins: Vec<Origin>,
+    /// A result of each pure op that has been appended, by its block and its fingerprint.
+    known: FxHashMap<(BlockId, u64), Value>,
+    /// How often each block has been rewritten. What was known of it before no longer counts.
+    versions: FxHashMap<BlockId, u64>,
     replacements: FxHashMap<Value, Value>,
 }
 
@@ -39,28 +48,48 @@ fn resolve(replacements: &FxHashMap<Value, Value>, value: Value) -> Value {
     chain.last().unwrap_or(value)
 }
 
+fn record(origins: &mut [Origin], block: BlockId, op: &Op) {
+    let mut shared = None;
+    for value in op
+        .results
+        .iter()
+        .chain(&op.stepped)
+        .filter(|it| it.is_virtual())
+    {
+        let origin = &mut origins[value.index()];
+        origin.block = Some(block);
+        if origin.op.as_deref() != Some(op) {
+            origin.op = Some(shared.get_or_insert_with(|| Rc::new(op.clone())).clone());
+        }
+    }
+}
+
 impl<'a> Editor<'a> {
     pub fn new(function: &'a mut Function) -> Self {
-        let (mut definitions, mut homes) = (FxHashMap::default(), FxHashMap::default());
+        let mut origins = function.per_value(Origin::default());
         for block in function.block_ids() {
-            homes.extend(function[block].writes().map(|it| (it, block)));
-            for op in &function[block].ops {
-                definitions.extend(op.results.iter().map(|&it| (it, op.clone())));
-            }
+            function[block]
+                .parameters
+                .iter()
+                .for_each(|it| origins[it.index()].block = Some(block));
+            function[block]
+                .ops
+                .iter()
+                .for_each(|op| record(&mut origins, block, op));
         }
         Self {
             function,
             block: Function::ENTRY,
-            definitions,
-            homes,
+            origins,
             known: FxHashMap::default(),
+            versions: FxHashMap::default(),
             replacements: FxHashMap::default(),
         }
     }
 
     /// Hands each op of a block to `edit`, which keeps it or appends others in its place.
     pub fn rewrite(&mut self, block: BlockId, mut edit: impl FnMut(&mut Self, Op)) {
-        self.known.remove(&block);
+        *self.versions.entry(block).or_default() += 1;
         for mut op in std::mem::take(&mut self.function[block].ops) {
             self.block = block;
             op.rename_reads(|it| self.current(it));
@@ -80,7 +109,9 @@ impl<'a> Editor<'a> {
     pub fn add_parameter(&mut self, block: BlockId) -> Value {
         let parameter = self.function.new_value();
         self.function[block].parameters.push(parameter);
-        self.homes.insert(parameter, block);
+        self.origins
+            .resize(self.function.facts.len(), Origin::default());
+        self.origins[parameter.index()].block = Some(block);
         parameter
     }
 
@@ -98,8 +129,11 @@ impl<'a> Editor<'a> {
     }
 
     pub fn definition(&self, word: Word) -> Option<&Op> {
-        let value = word.value().filter(|it| it.is_virtual())?;
-        self.definitions.get(&self.current(value))
+        self.origin(word)?.op.as_deref()
+    }
+
+    fn origin(&self, word: Word) -> Option<&Origin> {
+        self.origins.get(self.current(word.value()?).index())
     }
 
     /// The instruction and the first two sources, if an unconditional one defines the word alone.
@@ -114,9 +148,9 @@ impl<'a> Editor<'a> {
 
     /// The block that defines a word. Constants and the stack pointer belong to the entry.
     pub fn home(&self, word: Word) -> BlockId {
-        let value = word.value().filter(|it| it.is_virtual());
-        let home = value.and_then(|it| self.homes.get(&self.current(it)));
-        home.copied().unwrap_or(Function::ENTRY)
+        self.origin(word)
+            .and_then(|it| it.block)
+            .unwrap_or(Function::ENTRY)
     }
 
     pub fn range(&self, word: Word) -> Range {
@@ -138,21 +172,31 @@ impl<'a> Editor<'a> {
         word
     }
 
+    fn key(&self, op: &Op) -> (BlockId, u64) {
+        let version = self.versions.get(&self.block).unwrap_or(&0);
+        (self.block, op.fingerprint().wrapping_add(*version))
+    }
+
+    /// The results of an op of this block that does the same.
+    fn earlier(&self, op: &Op, width: usize) -> Option<ArrayVec<Value, 4>> {
+        let earlier = self.origins[self.known.get(&self.key(op))?.index()]
+            .op
+            .as_deref()?;
+        (earlier.serves_for(op, width) && op.is_pure()).then(|| earlier.results.clone())
+    }
+
     /// Appends an op as it is, unless the block has its results already.
     pub fn keep(&mut self, op: Op) {
-        if op.is_pure() {
-            let (known, key) = (
-                self.known.entry(self.block).or_default(),
-                op.clone().giving([]),
-            );
-            match known.get(&key).cloned() {
-                Some(earlier) if earlier.len() == op.results.len() => {
-                    self.replacements
-                        .extend(op.results.into_iter().zip(earlier));
-                    return;
-                }
-                _ => known.insert(key, op.results.clone()),
-            };
+        if let Some(&first) = op.results.first().filter(|_| op.is_pure()) {
+            if let Some(earlier) = self
+                .earlier(&op, op.results.len())
+                .filter(|it| it[0] != first)
+            {
+                return self
+                    .replacements
+                    .extend(op.results.into_iter().zip(earlier));
+            }
+            self.known.insert(self.key(&op), first);
         }
         self.adopt(&op);
         self.function[self.block].ops.push(op);
@@ -160,17 +204,15 @@ impl<'a> Editor<'a> {
 
     /// Takes note of an op that will be in the block.
     pub fn adopt(&mut self, op: &Op) {
-        for value in op.results.iter().chain(&op.stepped) {
-            self.homes.insert(*value, self.block);
-            self.definitions.insert(*value, op.clone());
-        }
+        self.origins
+            .resize(self.function.facts.len(), Origin::default());
+        record(&mut self.origins, self.block, op);
     }
 
     /// Appends an op, with new values for this many words of results.
     pub fn emit(&mut self, op: Op, width: usize) -> Tuple {
-        let earlier = self.known.get(&self.block).and_then(|it| it.get(&op));
-        if let Some(earlier) = earlier.filter(|it| it.len() == width) {
-            return tuple(earlier);
+        if let Some(earlier) = self.earlier(&op, width) {
+            return tuple(&earlier);
         }
         let op = op.giving((0..width).map(|_| self.function.new_value()));
         let results = tuple(&op.results);

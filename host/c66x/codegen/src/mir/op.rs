@@ -1,6 +1,8 @@
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use arrayvec::ArrayVec;
+use rustc_hash::FxBuildHasher;
 use sidecore_c66x_isa::{ControlRegister, Mnemonic, Register, RegisterSet};
 
 use super::Access;
@@ -217,6 +219,20 @@ impl Op {
         is_plain.then(|| self.source(0))
     }
 
+    /// All that decides the results of a pure op.
+    fn work(&self) -> (&Kind, &[Tuple], Option<Guard>, &Tuple) {
+        (&self.kind, &self.sources, self.guard, &self.otherwise)
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        FxBuildHasher.hash_one(self.work())
+    }
+
+    /// Of two pure ops, whether one's `width` results serve for the other's.
+    pub fn serves_for(&self, other: &Self, width: usize) -> bool {
+        self.results.len() == width && self.work() == other.work()
+    }
+
     /// Whether it copies a value to itself.
     pub fn is_idle_copy(&self) -> bool {
         self.kind == Kind::Copy && self.sources[0] == tuple(&self.results)
@@ -264,9 +280,21 @@ impl Op {
             || self.results.iter().any(|it| !it.is_virtual())
     }
 
+    /// Whether it has an effect, or a result that is marked.
+    pub fn is_needed(&self, is_live: &[bool]) -> bool {
+        self.results
+            .iter()
+            .chain(&self.stepped)
+            .any(|it| is_live[it.index()])
+            || self.has_effect()
+    }
+
     /// Whether its results follow from its operands alone, so that it can run anywhere.
     pub fn is_pure(&self) -> bool {
-        !self.has_effect() && self.access.is_none() && !self.operands().any(Value::is_pinned)
+        let is_pinned = |it: &Word| it.value().is_some_and(Value::is_pinned);
+        self.access.is_none()
+            && !self.has_effect()
+            && !self.sources.iter().any(|it| is_pinned(&it[0]))
     }
 
     /// Whether it needs no operand, so that running it again is as good as keeping its result.

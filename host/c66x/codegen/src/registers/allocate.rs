@@ -1,16 +1,20 @@
 //! Register allocation. Groups choose in the order of their need. Those that find no room are
 //! spilled, and all choose again.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sidecore_c66x_isa::{Condition, Register, Side};
+use sidecore_c66x_isa::{Condition, Register, RegisterSet, Side};
 
-use super::liveness::{Liveness, Position};
+use super::liveness::{Liveness, Position, block_positions};
 use super::spill::{self, Home};
 use crate::abi;
 use crate::mir::{Flow, Function, Group, Value};
+
+/// A register that was used this recently, or will be this soon, holds up instructions that the
+/// scheduler could otherwise overlap.
+const MARGINS: [usize; 4] = [4, 12, 32, 96];
+const COARSE: usize = 32;
 
 /// A short-lived value of the spiller's found no register.
 pub struct NoRoom;
@@ -40,23 +44,25 @@ struct Need {
 struct Round<'a> {
     function: &'a Function,
     segments: Vec<Vec<Range<Position>>>,
-    /// For each register, the starts and ends of the stretches for which it is taken.
-    taken: Vec<BTreeMap<Position, Position>>,
+    /// For each position, the registers that are taken there.
+    taken: Vec<u64>,
+    /// The same for each `COARSE` positions together.
+    coarse: Vec<u64>,
     registers: Vec<Option<Register>>,
+    /// Predicate registers, and those that arguments are copied to or from.
+    sought: RegisterSet,
 }
 
 pub fn run(function: &mut Function) -> Result<(), NoRoom> {
     let flow = Flow::of(function);
-    let (mut temporaries, mut homes) = (FxHashSet::default(), FxHashSet::default());
+    let mut temporaries = FxHashSet::default();
     loop {
         let mut round = Round::new(function);
         let recipes = function.recipes();
         let mut needs = Vec::from_iter(needs(function, &flow));
         let rank = |(group, need): &(Group, Need)| {
-            let length: Position = round
-                .stretches(*group)
-                .map(|(_, it)| it.end - it.start)
-                .sum();
+            let stretches = group.words().flat_map(|it| &round.segments[it.index()]);
+            let length: Position = stretches.map(|it| it.end - it.start).sum();
             let cost = need.weight
                 * if recipes[group.first.index()].is_some() {
                     0.25
@@ -91,10 +97,11 @@ pub fn run(function: &mut Function) -> Result<(), NoRoom> {
             return Ok(());
         }
         let mut spills = Vec::new();
-        for (group, _) in unplaced {
+        for (group, need) in unplaced {
             let side = function[group.first].side;
-            let has_room =
-                |&it: &Side| !homes.contains(&group) && round.place(group, it, &Need::default());
+            // Later, room in registers is so scarce that it would only be taken again.
+            let may_move = temporaries.is_empty() || need.is_tested;
+            let has_room = |&it: &Side| may_move && round.place(group, it, &Need::default());
             let home = match &recipes[group.first.index()] {
                 _ if temporaries.contains(&group) => return Err(NoRoom),
                 Some(recipe) => Home::Recipe(Box::new(recipe.clone())),
@@ -105,9 +112,7 @@ pub fn run(function: &mut Function) -> Result<(), NoRoom> {
             };
             spills.push((group, home));
         }
-        let made = spill::run(function, spills);
-        temporaries.extend(made.temporaries);
-        homes.extend(made.homes);
+        temporaries.extend(spill::run(function, spills));
     }
 }
 
@@ -140,81 +145,100 @@ fn needs(function: &Function, flow: &Flow) -> FxHashMap<Group, Need> {
 
 impl<'a> Round<'a> {
     fn new(function: &'a Function) -> Self {
-        let segments = Liveness::of(function).segments(function);
-        let fixed = segments[..Value::PHYSICAL as usize].iter();
-        Self {
+        let end = block_positions(function)
+            .last()
+            .map_or(0, |it| it.1.end as usize);
+        let mut round = Self {
             function,
-            taken: fixed
-                .map(|it| it.iter().map(|it| (it.start, it.end)).collect())
-                .collect(),
-            segments,
-            registers: (0..function.facts.len() as u32)
-                .map(|it| Value(it).register())
-                .collect(),
+            segments: Liveness::of(function).segments(function),
+            taken: vec![0; end],
+            coarse: vec![0; end.div_ceil(COARSE)],
+            registers: vec![None; function.facts.len()],
+            sought: RegisterSet::default(),
+        };
+        let is_used =
+            |it: &Register| it.number() < 10 && !round.segments[usize::from(it.index())].is_empty();
+        round.sought = RegisterSet(u64::MAX)
+            .iter()
+            .filter(is_used)
+            .chain(Condition::REGISTERS)
+            .collect();
+        RegisterSet(u64::MAX)
+            .iter()
+            .for_each(|it| round.assign(it.into(), it));
+        round
+    }
+
+    fn assign(&mut self, value: Value, register: Register) {
+        self.registers[value.index()] = Some(register);
+        for stretch in &self.segments[value.index()] {
+            let (start, end) = (stretch.start as usize, stretch.end as usize);
+            let slots = self.taken[start..end]
+                .iter_mut()
+                .chain(&mut self.coarse[start / COARSE..end.div_ceil(COARSE)]);
+            slots.for_each(|it| *it |= 1 << register.index());
         }
     }
 
-    /// Each with the word of the group that it belongs to.
-    fn stretches(&self, group: Group) -> impl Iterator<Item = (u8, &Range<Position>)> {
-        (0..)
-            .zip(group.words())
-            .flat_map(|(word, it)| self.segments[it.index()].iter().map(move |it| (word, it)))
-    }
-
-    /// If the registers from `first` on are free, the least time between this use and any other.
-    fn rest(&self, group: Group, first: Register) -> Option<Position> {
-        self.stretches(group)
-            .try_fold(Position::MAX, |rest, (word, stretch)| {
-                let taken = &self.taken[usize::from(first.word(word).index())];
-                let before = taken
-                    .range(..stretch.end)
-                    .next_back()
-                    .map_or(Some(rest), |it| stretch.start.checked_sub(*it.1))?;
-                let after = taken
-                    .range(stretch.end..)
-                    .next()
-                    .map_or(rest, |it| it.0 - stretch.end);
-                Some(rest.min(before).min(after))
-            })
+    /// The first registers that would put a word of the group in one that is taken, within `margin`
+    /// of where the word is live.
+    fn blocked(&self, group: Group, margin: usize) -> RegisterSet {
+        let any = |slots: &[u64]| slots.iter().fold(0, |all, it| all | it);
+        let within = |stretch: &Range<Position>| {
+            let start = (stretch.start as usize).saturating_sub(margin);
+            let end = (stretch.end as usize + margin).min(self.taken.len());
+            let inner = start.div_ceil(COARSE)..end / COARSE;
+            match self.coarse.get(inner.clone()) {
+                Some(whole) => {
+                    any(whole)
+                        | any(&self.taken[start..inner.start * COARSE])
+                        | any(&self.taken[inner.end * COARSE..end])
+                }
+                None => any(&self.taken[start..end]),
+            }
+        };
+        let words = group.words().zip(0..).flat_map(|(value, word)| {
+            self.segments[value.index()]
+                .iter()
+                .map(move |it| within(it) >> word)
+        });
+        RegisterSet(words.fold(0, |all, it| all | it))
     }
 
     fn place(&mut self, group: Group, side: Side, need: &Need) -> bool {
-        /// A register that has rested for this many ops holds up no instruction that reuses it.
-        const RESTED: Position = 2 * 48;
-        let is_partner = |first: Register| {
-            need.partners
-                .iter()
-                .any(|&(other, word)| self.registers[other.index()] == Some(first.word(word)))
+        let blocked = self.blocked(group, 0);
+        // What lasts through several blocks has its register to itself for long anyway.
+        let is_brief = group.words().all(|it| self.segments[it.index()].len() <= 4);
+        let recent = MARGINS.map(|it| {
+            if is_brief {
+                self.blocked(group, it)
+            } else {
+                blocked
+            }
+        });
+        let partners = need
+            .partners
+            .iter()
+            .filter_map(|&(other, word)| Some(1 << self.registers[other.index()]?.index() >> word));
+        let partners = RegisterSet(partners.fold(0, |all, it: u64| all | it));
+        let merit = |&first: &Register| {
+            let words = ((1 << group.width) - 1) << first.index();
+            let crowding = recent.iter().filter(|it| it.contains(first)).count();
+            (
+                !partners.contains(first),
+                self.function.preserves.0 & words != 0,
+                self.sought.0 & words != 0,
+                crowding,
+            )
         };
-        let mut best = None;
-        for first in candidates(side, group.width, need.is_tested) {
-            let Some(rest) = self.rest(group, first) else {
-                continue;
-            };
-            let is_saved =
-                (0..group.width).any(|word| self.function.preserves.contains(first.word(word)));
-            let is_sought = (0..group.width).map(|word| first.word(word)).any(|it| {
-                Condition::REGISTERS.contains(&it)
-                    || !self.segments[usize::from(it.index())].is_empty() && it.number() < 10
-            });
-            let merit = (is_partner(first), !is_saved, !is_sought, rest.min(RESTED));
-            if best.is_none_or(|(_, best)| merit > best) {
-                best = Some((first, merit));
-            }
-            if need.partners.is_empty() && merit == (false, true, true, RESTED) {
-                break;
-            }
-        }
-        let Some((first, _)) = best else {
+        let free =
+            candidates(side, group.width, need.is_tested).filter(|&it| !blocked.contains(it));
+        let Some(first) = free.min_by_key(merit) else {
             return false;
         };
-        for (word, value) in (0..).zip(group.words()) {
-            let stretches = self.segments[value.index()]
-                .iter()
-                .map(|it| (it.start, it.end));
-            self.taken[usize::from(first.word(word).index())].extend(stretches);
-            self.registers[value.index()] = Some(first.word(word));
-        }
+        (0..)
+            .zip(group.words())
+            .for_each(|(word, value)| self.assign(value, first.word(word)));
         true
     }
 }

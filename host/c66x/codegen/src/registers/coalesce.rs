@@ -184,7 +184,7 @@ impl Classes {
 fn pair_copies(function: &Function, ops: Vec<Op>) -> Vec<Op> {
     let is_pair = |low: Value, high: Value| {
         let group = function[low].group;
-        group.width > 1 && (low.0 - group.first.0) % 2 == 0 && high == low.word(1)
+        group.width > 1 && (low.0 - group.first.0).is_multiple_of(2) && high == low.word(1)
     };
     let both = |first: &Op, second: &Op| {
         let (low, high) = (first.copied()?.value()?, second.copied()?.value()?);

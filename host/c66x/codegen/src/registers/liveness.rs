@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::mir::{BlockId, Function, Value};
 
@@ -15,24 +15,36 @@ pub type Position = u32;
 
 impl Liveness {
     pub fn of(function: &Function) -> Self {
-        let (mut exposed, mut written) = (Vec::new(), FxHashSet::default());
+        let (mut exposed, mut written) = (Vec::new(), Vec::new());
+        // The last block in which each value was seen, and in which it was written.
+        let (mut seen_in, mut written_in) = (function.per_value(None), function.per_value(None));
         for id in function.block_ids() {
             let block = &function[id];
-            for op in &block.ops {
-                exposed.extend(
-                    op.reads()
-                        .map(|it| (it, id))
-                        .filter(|it| !written.contains(it)),
-                );
-                written.extend(op.writes().map(|it| (it, id)));
+            for op in block.ops.iter().map(Some).chain([None]) {
+                let mut read = |value: Value| {
+                    if seen_in[value.index()].replace(id) != Some(id) {
+                        exposed.push((value, id));
+                    }
+                };
+                let Some(op) = op else {
+                    block.final_reads().for_each(read);
+                    break;
+                };
+                op.reads().for_each(&mut read);
+                op.writes().for_each(|value| {
+                    seen_in[value.index()] = Some(id);
+                    if written_in[value.index()].replace(id) != Some(id) {
+                        written.push((value, id));
+                    }
+                });
             }
-            exposed.extend(
-                block
-                    .final_reads()
-                    .map(|it| (it, id))
-                    .filter(|it| !written.contains(it)),
-            );
         }
+        let mut is_exposed = function.per_value(false);
+        exposed
+            .iter()
+            .for_each(|it: &(Value, BlockId)| is_exposed[it.0.index()] = true);
+        written.retain(|it| is_exposed[it.0.index()]);
+        let written = FxHashSet::from_iter(written);
         exposed.sort_unstable();
         let predecessors = function.predecessors();
         let mut live_in = vec![Vec::new(); function.blocks.len()];
@@ -70,24 +82,22 @@ impl Liveness {
     /// For each value, in order, the stretches from a write or a block's start to a last read.
     pub fn segments(&self, function: &Function) -> Vec<Vec<Range<Position>>> {
         let mut segments = function.per_value(Vec::new());
-        for (id, positions) in block_positions(function)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-        {
-            let live_out = self.live_out(function, id).map(|it| (it, positions.end));
-            let mut ends = FxHashMap::from_iter(live_out);
+        // Where each value that is live now is last read.
+        let mut ends = function.per_value(None);
+        for (id, positions) in Vec::from_iter(block_positions(function)).into_iter().rev() {
+            self.live_out(function, id)
+                .for_each(|it| ends[it.index()] = Some(positions.end));
             for (index, op) in function[id].ops.iter().enumerate().rev() {
                 let write = positions.start + 2 * index as Position + 1;
-                for value in op.writes() {
-                    segments[value.index()].push(write..ends.remove(&value).unwrap_or(write + 1));
-                }
-                for value in op.reads() {
-                    ends.entry(value).or_insert(write);
-                }
+                op.writes().for_each(|it| {
+                    segments[it.index()].push(write..ends[it.index()].take().unwrap_or(write + 1))
+                });
+                op.reads()
+                    .for_each(|it| _ = ends[it.index()].get_or_insert(write));
             }
-            for (value, end) in ends {
-                segments[value.index()].push(positions.start..end);
+            for value in self.live_in(id) {
+                segments[value.index()]
+                    .extend(ends[value.index()].take().map(|end| positions.start..end));
             }
         }
         segments.iter_mut().for_each(|it| it.reverse());

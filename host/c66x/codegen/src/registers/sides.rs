@@ -11,6 +11,7 @@ use sidecore_c66x_isa::{Side, UnitKind};
 use super::crossing::{self, MANY_READERS};
 use crate::machine::{Machine, Sides};
 use crate::mir::{BlockId, Flow, Function, Op, Value};
+use crate::transform::tidy;
 
 /// Sets of units, a bit for each [`UnitKind`], that ops compete for.
 const POOLS: [u8; 6] = [L, S, D, M, L | S, L | S | D];
@@ -104,6 +105,7 @@ pub fn run(function: &mut Function, machine: &Machine) {
         }
     }
     crossing::run(function, machine, &units);
+    tidy::remove_dead(function);
 }
 
 /// When each op could start at the earliest, and must at the latest, with units to spare.

@@ -21,17 +21,10 @@ enum Shelf {
     Stack(u32),
 }
 
-/// The groups that spilling adds.
-#[derive(Default)]
-pub struct Made {
-    pub temporaries: Vec<Group>,
-    pub homes: Vec<Group>,
-}
-
 struct Spiller<'a> {
     function: &'a mut Function,
     shelves: FxHashMap<Value, Shelf>,
-    made: Made,
+    temporaries: Vec<Group>,
     ops: Vec<Op>,
 }
 
@@ -55,8 +48,9 @@ pub fn save(from: Value, offset: u32) -> Op {
     )
 }
 
-pub fn run(function: &mut Function, spills: Vec<(Group, Home)>) -> Made {
-    let (mut shelves, mut made) = (FxHashMap::default(), Made::default());
+/// Gives the short-lived groups that it adds.
+pub fn run(function: &mut Function, spills: Vec<(Group, Home)>) -> Vec<Group> {
+    let mut shelves = FxHashMap::default();
     for (group, home) in spills {
         match home {
             Home::Recipe(recipe) => shelves.extend([(group.first, Shelf::Recipe(recipe))]),
@@ -68,14 +62,13 @@ pub fn run(function: &mut Function, spills: Vec<(Group, Home)>) -> Made {
             Home::Side(side) => {
                 let home = function.new_group(group.width.into(), side);
                 shelves.extend(group.words().zip(home.words().map(Shelf::Register)));
-                made.homes.push(home);
             }
         }
     }
     let mut spiller = Spiller {
         function,
         shelves,
-        made,
+        temporaries: Vec::new(),
         ops: Vec::new(),
     };
     for id in spiller.function.block_ids() {
@@ -95,13 +88,13 @@ pub fn run(function: &mut Function, spills: Vec<(Group, Home)>) -> Made {
         }
         spiller.function[id].ops = std::mem::take(&mut spiller.ops);
     }
-    spiller.made
+    spiller.temporaries
 }
 
 impl Spiller<'_> {
     fn temporary(&mut self, width: usize, side: Side) -> Group {
         let temporary = self.function.new_group(width, side);
-        self.made.temporaries.push(temporary);
+        self.temporaries.push(temporary);
         temporary
     }
 

@@ -10,7 +10,7 @@ use crate::mir::{Function, Op, Value};
 use crate::registers::liveness::Liveness;
 
 /// How many neighbouring ops are scheduled together. Fewer need fewer registers.
-const WINDOWS: [usize; 5] = [384, 96, 32, 12, 1];
+const WINDOWS: [usize; 4] = [384, 64, 16, 1];
 const REGISTERS_A_SIDE: usize = 28;
 
 struct Orderer<'a> {

@@ -51,8 +51,8 @@ struct Scheduler<'a> {
     schedule: Schedule,
 }
 
-/// Gives the op that no instruction can carry out, if there is one.
-pub fn run(function: &Function, machine: &Machine) -> Result<Schedule, Op> {
+/// Fails with the kind of an op that no instruction can carry out, if there is one.
+pub fn run(function: &Function, machine: &Machine) -> Result<Schedule, Kind> {
     let predecessors = function.predecessors();
     let liveness = Liveness::of(function);
     let mut scheduler = Scheduler {
@@ -118,7 +118,7 @@ impl Region {
 }
 
 impl Scheduler<'_> {
-    fn add_solitary(&mut self, op: &Op) -> Result<(), Op> {
+    fn add_solitary(&mut self, op: &Op) -> Result<(), Kind> {
         let cycles = &mut self.schedule.cycles;
         let idle = match (&op.kind, op.sources.first().and_then(|it| it[0].constant())) {
             (Kind::Loop(code), _) => {
@@ -127,7 +127,7 @@ impl Scheduler<'_> {
             }
             (Kind::Machine(Nop), Some(count @ 0..=256)) => count as usize,
             (kind, _) => {
-                cycles.push(vec![machine::issue(op, None).ok_or_else(|| op.clone())?]);
+                cycles.push(vec![machine::issue(op, None).ok_or_else(|| kind.clone())?]);
                 if let Kind::Control(register) = kind {
                     register.write_latency() as usize - 1
                 } else {

@@ -2,19 +2,16 @@
 
 use sidecore_c66x_isa::Mnemonic::Nop;
 use sidecore_c66x_isa::{Register, RegisterSet};
-use sidecore_llvm::{self as llvm, Layout, Linkage, Opcode, Place, Type};
+use sidecore_llvm::{self as llvm, Linkage, Opcode, Place, Type};
 
+use super::convention::{Argument, FIRST_STACK_ARGUMENT, Home, Passing, arrange, passing_of};
 use super::integer::Int;
 use super::intrinsics::INSTRUCTION_PREFIX;
 use super::memory::Pointer;
-use super::shape::scalars;
 use super::{Result, Selector, unsupported};
 use crate::abi;
 use crate::mir::{Access, Call, Kind, Op, Value, Word, tuple};
 use crate::symbols::{Link, Location};
-
-/// The caller's own word comes first.
-const FIRST_STACK_ARGUMENT: u32 = 4;
 
 /// What a return needs from the entry.
 #[derive(Default)]
@@ -32,103 +29,6 @@ enum Outcome {
     Stored(Word),
     /// A structure of this many bits that the program has put in memory, but that goes in registers.
     Small(Pointer, u32),
-}
-
-/// What an argument is to the machine.
-#[derive(Clone, Copy, PartialEq)]
-enum Passing {
-    /// This many bits, in one or two words.
-    Direct(u32),
-    /// The address of this many words.
-    Spread(usize),
-    /// The bytes at an address: in registers if they are few, and otherwise copied by the callee.
-    Structure(u32),
-    /// The address at which to store a result of this many bytes.
-    Result(u32),
-}
-
-#[derive(Clone, Copy)]
-enum Home {
-    Register(Register),
-    Stack(u32),
-    Nowhere,
-}
-
-struct Argument {
-    passing: Passing,
-    home: Home,
-    /// Of what is passed.
-    bits: u32,
-    alignment: u32,
-}
-
-/// Places the arguments of a call, or the parameters of a function. Also gives the end of those on
-/// the stack.
-fn arrange(site: llvm::Value, layout: Layout) -> Result<(Vec<Argument>, u32)> {
-    let (values, ty) = match site.is_function() {
-        true => (site.parameters(), site.value_type()),
-        false => (site.arguments().collect(), site.called_type()),
-    };
-    // The last named argument of a variadic function is on the stack too.
-    let named = ty.parameter_count();
-    let in_registers = if ty.is_variadic() {
-        named.saturating_sub(1)
-    } else {
-        u32::MAX
-    };
-    let (mut registers, mut end) = (abi::ARGUMENTS.into_iter(), FIRST_STACK_ARGUMENT);
-    let mut arguments = Vec::new();
-    for (index, value) in (0..).zip(values) {
-        let attribute = |name| site.attribute(Place::Parameter(index), name);
-        let pointee = |name| attribute(name).map(|it| layout.size(it.as_type()) as u32);
-        let passing = match (pointee("byval"), pointee("sret")) {
-            (Some(_), _) if index >= named => Passing::Direct(32),
-            (Some(bytes), _) => Passing::Structure(bytes),
-            (_, Some(bytes)) => Passing::Result(bytes),
-            _ => passing_of(value.ty(), layout)?,
-        };
-        let bits = match passing {
-            Passing::Direct(bits) => bits,
-            Passing::Structure(bytes @ ..=8) => 8 * bytes,
-            _ => 32,
-        };
-        let home = match passing {
-            Passing::Result(..=8) | Passing::Direct(0) | Passing::Structure(0) => Home::Nowhere,
-            Passing::Result(_) => Home::Register(abi::RESULT_ADDRESS),
-            _ => registers
-                .next()
-                .filter(|_| index < in_registers)
-                .map_or_else(
-                    || {
-                        let size = bits.div_ceil(8).next_power_of_two();
-                        let offset =
-                            end.next_multiple_of(if index < named { size } else { size.max(4) });
-                        end = offset + size;
-                        Home::Stack(offset)
-                    },
-                    Home::Register,
-                ),
-        };
-        let alignment = attribute("align").map_or(1, |it| it.as_number() as u32);
-        arguments.push(Argument {
-            passing,
-            home,
-            bits,
-            alignment,
-        });
-    }
-    Ok((arguments, end))
-}
-
-fn passing_of(ty: Type, layout: Layout) -> Result<Passing> {
-    let scalars = scalars(ty, layout)?;
-    Ok(
-        match (&scalars[..], scalars.iter().map(|it| it.width()).sum()) {
-            ([only], 1) => Passing::Direct(only.bits),
-            (_, words @ ..=2) => Passing::Direct(32 * words as u32),
-            (_, words) => Passing::Spread(words),
-        },
-    )
 }
 
 fn is_real_call(call: llvm::Value) -> bool {
@@ -246,12 +146,12 @@ impl Selector<'_> {
         let copy = self.fixed_room(bytes.into(), alignment.max(8))?;
         match bytes {
             0 => {}
-            ..=8 if is_result => {
+            1..=8 if is_result => {
                 self.leaving.result = Some(Outcome::Small(whole_words(copy), 8 * bytes))
             }
             // TI's compiler passes no address for a result that it ignores.
             _ if is_result => return Ok(vec![self.editor.select(int.low(), int.low(), copy)]),
-            ..=8 => self.editor.write(whole_words(copy), &int),
+            1..=8 => self.editor.write(whole_words(copy), &int),
             _ => {
                 let original = Pointer::new(int.low(), Access::aligned(alignment));
                 self.editor.copy_memory(whole_words(copy), original, bytes);

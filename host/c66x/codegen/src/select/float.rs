@@ -197,7 +197,7 @@ impl Editor<'_> {
     }
 
     /// Of an integer of up to 32 bits.
-    pub fn to_float(&mut self, int: &Int, is_signed: bool, bits: u32) -> Int {
+    pub fn float_of(&mut self, int: &Int, is_signed: bool, bits: u32) -> Int {
         let mnemonic = match (bits, is_signed) {
             (32, true) => Intsp,
             (32, false) => Intspu,
@@ -223,7 +223,7 @@ impl Editor<'_> {
     }
 
     /// To at most 32 bits.
-    pub fn to_integer(&mut self, number: &Int, is_signed: bool, bits: u32) -> Int {
+    pub fn integer_of(&mut self, number: &Int, is_signed: bool, bits: u32) -> Int {
         let mut word = self.truncated(number);
         if !is_signed && bits == 32 {
             let half = number_like(number, 2f64.powi(31));
@@ -236,12 +236,12 @@ impl Editor<'_> {
         self.resize(&Int::word(word), bits, false)
     }
 
-    pub fn to_saturated_integer(&mut self, number: &Int, is_signed: bool, bits: u32) -> Int {
+    pub fn saturated_integer_of(&mut self, number: &Int, is_signed: bool, bits: u32) -> Int {
         let counts = match is_signed {
             true => self.is_number(number),
             false => self.float_less(&number_like(number, 0.0), number),
         };
-        let mut int = self.to_integer(number, is_signed || bits < 32, 32);
+        let mut int = self.integer_of(number, is_signed || bits < 32, 32);
         if bits < 32 {
             let most = (1 << (bits - u32::from(is_signed))) - 1;
             int = self.extreme(&int, &int.like(most), true, false);

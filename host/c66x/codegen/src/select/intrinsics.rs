@@ -236,7 +236,7 @@ impl Editor<'_> {
                 self.float_extreme(a, b, name.starts_with("max"), no_nans)
             }
             ("fptosi.sat" | "fptoui.sat", [a]) if bits <= 32 => {
-                self.to_saturated_integer(a, name == "fptosi.sat", bits)
+                self.saturated_integer_of(a, name == "fptosi.sat", bits)
             }
             ("is.fpclass", [a, classes]) => {
                 Int::boolean(self.is_in_classes(a, classes.low().constant()?.cast_unsigned()))

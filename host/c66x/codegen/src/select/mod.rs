@@ -5,6 +5,7 @@
 
 mod calls;
 mod control;
+mod convention;
 mod division;
 mod float;
 mod integer;

@@ -191,8 +191,8 @@ fn unary(editor: &mut Editor, opcode: Opcode, a: &Int, bits: u32) -> Option<Int>
         LLVMSExt => editor.resize(a, bits, true),
         LLVMFNeg => editor.negative(a),
         LLVMFPExt | LLVMFPTrunc => editor.with_precision(a, bits),
-        LLVMSIToFP | LLVMUIToFP if a.bits <= 32 => editor.to_float(a, opcode == LLVMSIToFP, bits),
-        LLVMFPToSI | LLVMFPToUI if bits <= 32 => editor.to_integer(a, opcode == LLVMFPToSI, bits),
+        LLVMSIToFP | LLVMUIToFP if a.bits <= 32 => editor.float_of(a, opcode == LLVMSIToFP, bits),
+        LLVMFPToSI | LLVMFPToUI if bits <= 32 => editor.integer_of(a, opcode == LLVMFPToSI, bits),
         _ => return None,
     })
 }

@@ -1,5 +1,7 @@
 //! A `switch` is a table of addresses if its cases are many and dense, and else a tree of tests.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 use sidecore_c66x_isa::Mnemonic::{B, Ldw, Shl};
 use sidecore_llvm as llvm;
@@ -102,15 +104,12 @@ impl Selector<'_> {
             } else {
                 switch.operand(1).as_block()
             };
-            if !landings.contains_key(&to) {
+            if let Entry::Vacant(landing) = landings.entry(to) {
                 let next = Some(self.edge(switch.block(), to)?);
-                landings.insert(
-                    to,
-                    self.editor.function.add_block(Block {
-                        next,
-                        ..Block::default()
-                    }),
-                );
+                landing.insert(self.editor.function.add_block(Block {
+                    next,
+                    ..Block::default()
+                }));
             }
             entries.push(Edge::from(landings[&to]));
         }

@@ -8,42 +8,50 @@ use sidecore_c66x_isa::{UnitKind, forms_of};
 use super::induction::Induction;
 use super::loops::{Simple, simple_loops};
 use super::lower::unaligned;
-use crate::mir::{Block, Case, Edge, Editor, Function, Op, Test, Word};
+use crate::mir::{Block, Case, Edge, Editor, Function, Kind, Op, Test, Word, tuple};
 
 const MOST_OPS: usize = 160;
 
 pub fn run(function: &mut Function) {
-    for simple in simple_loops(function) {
+    let mut loops = simple_loops(function);
+    loops.retain(|simple| {
         let ops = &function[simple.body].ops;
-        if ops.len() > MOST_OPS
-            || ops.iter().any(Op::is_barrier)
-            || !gains(ops, ops.iter().filter_map(unaligned).count())
-        {
-            continue;
-        }
-        let (hoped, test) = hopes(function, simple);
-        let version = match test {
-            Test::Known(true) => continue,
-            Test::Guard(_) if !gains(&function[simple.body].ops, hoped.len()) => continue,
-            Test::Known(false) => simple.body,
-            Test::Guard(guard) => {
-                let edge = twin(function, simple);
-                let twin = edge.to;
-                function[simple.body].is_fallback = true;
-                function[simple.preheader].cases.push(Case {
-                    guard: guard.inverse(),
-                    edge,
-                });
-                twin
+        ops.len() <= MOST_OPS
+            && !ops.iter().any(Op::is_barrier)
+            && gains(ops, ops.iter().filter_map(unaligned).count())
+    });
+    let (mut editor, mut plans) = (Editor::new(function), Vec::new());
+    for &simple in &loops {
+        let (hoped, test) = hopes(&mut editor, simple);
+        let function = &mut *editor.function;
+
+        match test {
+            Test::Known(false) => align(&mut function[simple.body], &hoped),
+            Test::Guard(guard) if gains(&function[simple.body].ops, hoped.len()) => {
+                plans.push((simple, hoped, guard))
             }
-        };
-        for index in hoped {
-            let op = &mut function[version].ops[index];
-            op.access = op
-                .access
-                .zip(op.access_bytes())
-                .map(|(it, bytes)| it.with_alignment(bytes));
+            _ => {}
         }
+    }
+    drop(editor);
+    for (simple, hoped, guard) in plans {
+        let edge = twin(function, simple);
+        align(&mut function[edge.to], &hoped);
+        function[simple.body].is_fallback = true;
+        function[simple.preheader].cases.push(Case {
+            guard: guard.inverse(),
+            edge,
+        });
+    }
+}
+
+fn align(block: &mut Block, accesses: &[usize]) {
+    for &index in accesses {
+        let op = &mut block.ops[index];
+        op.access = op
+            .access
+            .zip(op.access_bytes())
+            .map(|(it, bytes)| it.with_alignment(bytes));
     }
 }
 
@@ -61,9 +69,9 @@ fn gains(ops: &[Op], aligned: usize) -> bool {
 }
 
 /// The accesses that are aligned if their bases and steps are, and whether any of those is not.
-fn hopes(function: &mut Function, simple: Simple) -> (Vec<usize>, Test) {
-    let ops = function[simple.body].ops.clone();
-    let (mut editor, mut induction) = (Editor::new(function), Induction::new(simple));
+fn hopes(editor: &mut Editor, simple: Simple) -> (Vec<usize>, Test) {
+    let ops = editor.function[simple.body].ops.clone();
+    let mut induction = Induction::new(simple);
     editor.block = simple.preheader;
     let (mut hoped, mut seen) = (Vec::new(), FxHashSet::default());
     let mut bits = FxHashMap::<i32, Word>::default();
@@ -74,7 +82,7 @@ fn hopes(function: &mut Function, simple: Simple) -> (Vec<usize>, Test) {
     {
         let mask = op.access_bytes().unwrap_or(1).cast_signed() - 1;
         let may_fit = |it: Word| it.constant().is_none_or(|it| it & mask == 0);
-        let progression = induction.of(&mut editor, op.source(0));
+        let progression = induction.of(editor, op.source(0));
         if let Some(progression) =
             progression.filter(|it| may_fit(it.step) && may_fit(op.source(1)))
         {
@@ -92,7 +100,11 @@ fn hopes(function: &mut Function, simple: Simple) -> (Vec<usize>, Test) {
         let stray = editor.binary(And, all, mask);
         editor.binary(Or, any, stray)
     });
-    (hoped, editor.test(stray))
+    // A guard of the preheader's own, which no twin of another loop renames.
+    let own = stray
+        .value()
+        .map(|_| editor.emit(Op::new(Kind::Copy, [tuple(&[stray])]), 1)[0]);
+    (hoped, editor.test(own.unwrap_or(stray)))
 }
 
 /// Copies a loop, and gives an edge into the copy. What they compute meets in a new block.

@@ -1,6 +1,10 @@
 //! Gives loops the blocks that other passes count on, and moves invariant ops out of them.
 
-use crate::mir::{Block, BlockId, Edge, Flow, Function, Word};
+use crate::mir::{Block, BlockId, Edge, Flow, Function, Kind, Op, Word};
+
+/// A tuple that is gathered before a loop takes registers besides those of its words, often on
+/// both sides. A block gathers any beyond these itself.
+const MOST_TUPLES: usize = 6;
 
 /// Afterwards one block alone leads into each loop, and leads nowhere else; it is the header's
 /// dominator. The copies for an edge out of a loop have a block of their own.
@@ -72,20 +76,33 @@ pub fn hoist(function: &mut Function) {
         for parameter in &function[block].parameters {
             homes[parameter.index()] = block;
         }
-        for op in std::mem::take(&mut function[block].ops) {
+        let (mut destinations, mut tuples) = (Vec::new(), 0);
+        let is_hoisted = |op: &mut Op| {
             let is_invariant = |&header: &BlockId| {
                 op.is_pure()
                     && op
                         .reads()
                         .all(|it| !flow.is_in_loop(homes[it.index()], header))
             };
-            let outermost = flow.loops_around(block).take_while(is_invariant).last();
+            let mut outermost = flow.loops_around(block).take_while(is_invariant).last();
+            if outermost.is_some() && op.kind == Kind::Copy && op.results.len() > 1 {
+                tuples += 1;
+                outermost = outermost.filter(|_| tuples <= MOST_TUPLES);
+            }
             let home = outermost.map_or(block, |it| flow.dominator(it));
-            op.writes()
+            op.results
+                .iter()
+                .chain(&op.stepped)
                 .filter(|it| it.is_virtual())
                 .for_each(|it| homes[it.index()] = home);
-            function[home].ops.push(op);
-        }
+            destinations.extend(outermost.map(|_| home));
+            outermost.is_some()
+        };
+        let hoisted = Vec::from_iter(function[block].ops.extract_if(.., is_hoisted));
+        destinations
+            .into_iter()
+            .zip(hoisted)
+            .for_each(|(home, op)| function[home].ops.push(op));
     }
 }
 

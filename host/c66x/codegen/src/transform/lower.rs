@@ -6,8 +6,8 @@ use super::peephole::Peephole;
 use crate::machine::{Machine, has_byte_index};
 use crate::mir::{Editor, Flow, Function, Kind, Op, Tuple, Value, Word, tuple};
 
-/// Gives the first op that none can, if there is one.
-pub fn run(function: &mut Function, machine: &Machine) -> Result<(), Op> {
+/// Fails with the kind of an op that none can.
+pub fn run(function: &mut Function, machine: &Machine) -> Result<(), Kind> {
     let (flow, reads) = (Flow::of(function), function.read_counts());
     let mut editor = Editor::new(function);
     for block in editor.function.block_ids() {
@@ -31,7 +31,7 @@ pub fn run(function: &mut Function, machine: &Machine) -> Result<(), Op> {
         editor.rewrite(block, |editor, mut op| {
             gather_tuples(editor, &mut op, in_loop);
             if !place_constants(editor, machine, &mut op, in_loop) {
-                outcome = Err(op.clone());
+                outcome = Err(op.kind.clone());
             }
             editor.keep(op);
         });

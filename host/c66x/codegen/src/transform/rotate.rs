@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loops::{Simple, simple_loops};
+use super::tidy;
 use crate::machine::{BRANCH_LATENCY, Machine};
 use crate::mir::{Block, Function, Op, Word};
 
@@ -23,6 +24,7 @@ pub fn run(function: &mut Function, machine: &Machine) {
             rotate(function, simple, &head);
         }
     }
+    tidy::remove_dead(function);
 }
 
 /// The places of the ops that could have finished before the round starts.

@@ -32,10 +32,10 @@ pub fn run(function: &mut Function) {
                     .push(index);
             }
         }
-        let mut induction = Induction::new(simple);
+        let (mut induction, total) = (Induction::new(simple), streams.values().map(Vec::len).sum());
         for ((base, ..), accesses) in streams {
             if let Some(progression) = induction.of(&mut editor, base) {
-                follow(&mut editor, simple, progression, accesses);
+                follow(&mut editor, simple, progression, accesses, total);
             }
         }
     }
@@ -45,7 +45,14 @@ fn offset(op: &Op) -> i32 {
     op.source(1).constant().expect("no access has an index yet")
 }
 
-fn follow(editor: &mut Editor, simple: Simple, progression: Progression, mut accesses: Vec<usize>) {
+/// `total` is the number of all the loop's accesses.
+fn follow(
+    editor: &mut Editor,
+    simple: Simple,
+    progression: Progression,
+    mut accesses: Vec<usize>,
+    total: usize,
+) {
     let ops = &mut editor.function[simple.body].ops;
     for &index in &accesses {
         let spot = ops[index].access.as_mut().and_then(|it| it.spot.as_mut());
@@ -56,8 +63,12 @@ fn follow(editor: &mut Editor, simple: Simple, progression: Progression, mut acc
         return;
     }
     accesses.sort_by_key(|&it| offset(&ops[it]));
-    // At least a pointer for each side's unit.
-    let pointers = accesses.len().div_ceil(MOST_SHARING).next_multiple_of(2);
+    // A stream that is much of the loop gets a pointer for each side's unit.
+    let sides = if 4 * accesses.len() > total { 2 } else { 1 };
+    let pointers = accesses
+        .len()
+        .div_ceil(MOST_SHARING)
+        .next_multiple_of(sides);
     let most = accesses.len().div_ceil(pointers);
     let mut sharing = Vec::<Vec<usize>>::new();
     for index in accesses {

@@ -2,7 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::mir::{Block, BlockId, Editor, Flow, Function, Op, Value, Word};
+use crate::mir::{Block, BlockId, Flow, Function, Op, Value, Word};
+
+/// How many earlier copies of an op are looked at for one that dominates it.
+const MOST_CANDIDATES: usize = 8;
 
 pub fn run(function: &mut Function) {
     join_blocks(function);
@@ -34,61 +37,77 @@ pub fn join_blocks(function: &mut Function) {
 /// Reads through copies, and reuses the result of the same pure op further up.
 fn share_values(function: &mut Function) {
     let flow = Flow::of(function);
-    let mut seen = FxHashMap::<Op, Vec<(BlockId, Op)>>::default();
-    let mut editor = Editor::new(function);
-    for block in editor.function.block_ids() {
-        editor.rewrite(block, |editor, op| {
-            if !op.is_pure() || op.is_rematerialisable() {
-                return editor.keep(op);
+    let mut names = Vec::from_iter((0..function.facts.len() as u32).map(Value));
+    // Where the pure ops with each fingerprint are.
+    let mut seen = FxHashMap::<u64, Vec<(BlockId, usize)>>::default();
+    for block in function.block_ids() {
+        for place in 0..function[block].ops.len() {
+            function[block].ops[place].rename_reads(|it| names[it.index()]);
+            let op = &function[block].ops[place];
+            if !op.is_pure() {
+                continue;
             }
             if let Some(from) = op
                 .copied()
-                .filter(|it| it.value().is_some_and(Value::is_virtual))
+                .and_then(Word::value)
+                .filter(|it| it.is_virtual())
             {
-                return editor.replace(op.results[0], from);
+                names[op.results[0].index()] = from;
+                continue;
             }
-            let earlier = seen.entry(op.clone().giving([])).or_default();
-            let serves = |it: &&(BlockId, Op)| {
-                it.1.results.len() == op.results.len() && flow.dominates(it.0, block)
-            };
-            match earlier.iter().rfind(serves) {
-                Some((_, same)) => {
-                    let pairs = op.results.iter().zip(&same.results);
-                    pairs.for_each(|(&old, &new)| editor.replace(old, new.into()));
+            // A constant is quicker to make again than to keep.
+            let is_near =
+                |home| home == block || (!op.is_rematerialisable() && flow.dominates(home, block));
+            let earlier = seen.entry(op.fingerprint()).or_default();
+            let mut near = earlier
+                .iter()
+                .rev()
+                .take(MOST_CANDIDATES)
+                .filter(|it| is_near(it.0));
+            match near.find(|it| function[it.0].ops[it.1].serves_for(op, op.results.len())) {
+                Some(&(home, same)) => {
+                    let pairs = op.results.iter().zip(&function[home].ops[same].results);
+                    pairs.for_each(|(old, &new)| names[old.index()] = new);
                 }
-                None => {
-                    earlier.push((block, op.clone()));
-                    editor.keep(op);
-                }
+                None => earlier.push((block, place)),
             }
-        });
+        }
     }
+    function
+        .blocks
+        .iter_mut()
+        .for_each(|block| block.rename_reads(|it| names[it.index()]));
 }
 
 /// It also works once values are written more than once.
 pub fn remove_dead(function: &mut Function) {
-    let mut needs: Vec<Vec<Value>> = function.per_value(Vec::new());
-    let mut pending = Vec::new();
-    for block in &function.blocks {
-        for op in &block.ops {
-            match op.has_effect() {
-                true => pending.extend(op.reads()),
-                false => op
-                    .writes()
-                    .for_each(|it| needs[it.index()].extend(op.reads())),
-            }
-        }
-        pending.extend(block.cases.iter().map(|it| it.guard.value));
-        for edge in block.edges() {
-            for (parameter, argument) in function[edge.to].parameters.iter().zip(&edge.arguments) {
-                needs[parameter.index()].extend(argument.value());
-            }
-        }
-    }
     let mut is_live = function.per_value(false);
-    while let Some(value) = pending.pop() {
-        is_live[value.index()] = true;
-        pending.append(&mut needs[value.index()]);
+    // Backwards, only a loop takes more than one sweep.
+    let mut is_changed = true;
+    while std::mem::take(&mut is_changed) {
+        for block in function.blocks.iter().rev() {
+            let mut need = |is_live: &mut [bool], value: Value| {
+                is_changed |= !std::mem::replace(&mut is_live[value.index()], true);
+            };
+            block
+                .cases
+                .iter()
+                .for_each(|it| need(&mut is_live, it.guard.value));
+            for edge in block.edges() {
+                for (parameter, argument) in
+                    function[edge.to].parameters.iter().zip(&edge.arguments)
+                {
+                    if let Some(value) = argument.value().filter(|_| is_live[parameter.index()]) {
+                        need(&mut is_live, value);
+                    }
+                }
+            }
+            for op in block.ops.iter().rev() {
+                if op.is_needed(&is_live) {
+                    op.reads().for_each(|it| need(&mut is_live, it));
+                }
+            }
+        }
     }
     let parameters = Vec::from_iter(function.blocks.iter().map(|it| it.parameters.clone()));
     for edge in function.blocks.iter_mut().flat_map(Block::edges_mut) {
@@ -98,6 +117,6 @@ pub fn remove_dead(function: &mut Function) {
     }
     for block in &mut function.blocks {
         block.parameters.retain(|it| is_live[it.index()]);
-        (block.ops).retain(|op| op.has_effect() || op.writes().any(|it| is_live[it.index()]));
+        (block.ops).retain(|op| op.is_needed(&is_live));
     }
 }

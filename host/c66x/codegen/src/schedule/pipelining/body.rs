@@ -11,7 +11,6 @@ use crate::registers::spill::{reload, save};
 use crate::transform::loops::Simple;
 
 /// A longer loop fills the units by itself, or has more values than there are registers.
-
 const MOST_OPS: usize = 256;
 /// Of the six predicate registers, this many may be held all through a loop.
 const MOST_LASTING_GUARDS: usize = 2;

@@ -13,7 +13,7 @@ use crate::schedule::dependences::{Cause, Dependence, Graph};
 use crate::schedule::table::Table;
 
 /// Placements for each op before an interval is given up.
-const BUDGET: usize = 8;
+const BUDGET: usize = 4;
 const PREDICATES_A_SIDE: usize = 3;
 
 /// One round's ops, each with its cycle.

@@ -21,7 +21,7 @@ type Cycles = FixedBitSet;
 pub struct Assignment {
     registers: FxHashMap<Value, Register>,
     taken: [Cycles; Value::PHYSICAL as usize],
-    always: Cycles,
+    interval: usize,
 }
 
 impl Assignment {
@@ -66,7 +66,7 @@ impl Assignment {
         let mut assignment = Self {
             registers: FxHashMap::default(),
             taken: std::array::from_fn(|_| Cycles::new()),
-            always: (0..draft.interval as usize).collect(),
+            interval: draft.interval as usize,
         };
         for (group, cycles) in needs {
             let cycles = &cycles[..group.width.into()];
@@ -102,7 +102,7 @@ impl Assignment {
 
     /// One for the whole loop.
     pub fn spare(&mut self, side: Side) -> Option<Register> {
-        self.take(side, &[self.always.clone()], false)
+        self.take(side, &[(0..self.interval).collect()], false)
     }
 
     pub fn register(&self, value: Value) -> Register {
