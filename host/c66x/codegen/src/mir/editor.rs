@@ -407,6 +407,11 @@ impl<'a> Editor<'a> {
         self.binary(mnemonic, holds, other)
     }
 
+    pub fn swapped_bytes(&mut self, word: Word) -> Word {
+        let within_halves = self.word(Swap4, &[word]);
+        self.word(Packlh2, &[within_halves, within_halves])
+    }
+
     /// Widens the low `bits` bits to a word.
     pub fn extend(&mut self, word: Word, bits: u32, is_signed: bool) -> Word {
         let spare = 32 - bits;

@@ -37,6 +37,16 @@ pub fn invariants(function: &Function, id: BlockId) -> FxHashSet<Value> {
         .collect()
 }
 
+/// The constants that some ops make in two instructions. The other side's unit may do that as well.
+pub fn wide_constants(ops: &[Op]) -> FxHashSet<Value> {
+    let is_wide = |op: &&Op| {
+        op.copied()
+            .and_then(Word::constant)
+            .is_some_and(|it| i16::try_from(it).is_err())
+    };
+    ops.iter().filter(is_wide).map(|op| op.results[0]).collect()
+}
+
 struct Bridge<'a> {
     function: &'a mut Function,
     machine: &'a Machine,
@@ -44,6 +54,7 @@ struct Bridge<'a> {
     readers: FxHashMap<Value, usize>,
     invariants: FxHashSet<Value>,
     invariant_words: [usize; 2],
+    wide_constants: FxHashSet<Value>,
     /// Tuples, and their copies on the other side that are still current.
     copies: FxHashMap<Tuple, Tuple>,
     ops: Vec<Op>,
@@ -66,6 +77,7 @@ pub fn run(function: &mut Function, machine: &Machine, units: &[Vec<Side>]) {
         let mut bridge = Bridge {
             invariant_words: [Side::A, Side::B].map(count),
             readers: readers(&ops),
+            wide_constants: wide_constants(&ops),
             function,
             machine,
             recipes: &recipes,
@@ -139,7 +151,9 @@ impl Bridge<'_> {
             || match self.invariants.contains(&value) {
                 true => self.invariant_words[side as usize] < MOST_INVARIANTS,
                 false => {
-                    self.readers[&value] >= MANY_READERS || self.recipes[value.index()].is_some()
+                    self.readers[&value] >= MANY_READERS
+                        || (self.recipes[value.index()].is_some()
+                            && !self.wide_constants.contains(&value))
                 }
             }
     }

@@ -78,7 +78,9 @@ pub fn run(function: &mut Function, machine: &Machine) {
     for block in blocks {
         // These can be had on both sides for nothing.
         let invariants = crossing::invariants(function, block);
-        let is_free = |it: Value| recipes[it.index()].is_some() || invariants.contains(&it);
+        let own = crossing::wide_constants(&function[block].ops);
+        let is_constant = |it: Value| recipes[it.index()].is_some() && !own.contains(&it);
+        let is_free = |it: Value| is_constant(it) || invariants.contains(&it);
         let mut problem = Problem::of(function, machine, block, &is_settled, is_free);
         problem.solve();
         units[block.0] = Vec::from_iter(problem.nodes.iter().map(|it| problem.sides[it.unit]));
@@ -95,7 +97,7 @@ pub fn run(function: &mut Function, machine: &Machine) {
             .variables
             .iter()
             .map(|(&value, &it)| (value, problem.sides[it]));
-        let chosen = chosen.filter(|it| recipes[it.0.index()].is_none());
+        let chosen = chosen.filter(|it| !is_constant(it.0));
         for (value, side) in Vec::from_iter(chosen.chain(free)) {
             for word in function[value].group.words() {
                 if !std::mem::replace(&mut is_settled[word.index()], true) {
@@ -295,7 +297,13 @@ impl Problem {
             .as_flattened()
             .iter()
             .chain([&self.least_cycles]);
-        bounds.map(|it| it.powi(8)).sum::<f32>().powf(0.125) + load.delay
+        // Where a chain sets the pace, ops still wait for each other's units here and there.
+        let power = if self.least_cycles > 0.0 { 4 } else { 8 };
+        bounds
+            .map(|it| it.powi(power))
+            .sum::<f32>()
+            .powf(1.0 / power as f32)
+            + load.delay
     }
 
     /// From single variables to about half of them in each cluster.

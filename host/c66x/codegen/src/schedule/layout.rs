@@ -1,9 +1,9 @@
 //! Orders the blocks, and saves branches between them.
 
-use crate::mir::{Block, BlockId, Flow, Function};
+use crate::mir::{Block, BlockId, Flow, Function, Object};
 use crate::transform::tidy;
 
-/// A block of this many ops is copied wherever a jump would lead to it, unless it heads a loop.
+/// A block of this many ops is copied wherever a jump would lead to it.
 const MOST_COPIED_OPS: usize = 10;
 /// How often in a row that is done.
 const COPYING_ROUNDS: usize = 3;
@@ -79,7 +79,16 @@ fn copy_tails(function: &mut Function) {
         let saves_jump = to.0 != id.0 + 1 || tail.next.is_none();
         if is_plain && saves_jump && tail.ops.len() <= MOST_COPIED_OPS && !function[id].is_fallback
         {
-            let tail = tail.clone();
+            // If it heads a loop, it may now follow accesses of the round before, whose bases have the
+            // same names and other values.
+            let accesses = function[to]
+                .ops
+                .iter_mut()
+                .filter_map(|op| op.access.as_mut());
+            accesses
+                .filter(|it| it.object != Object::Spills)
+                .for_each(|it| it.spot = None);
+            let tail = function[to].clone();
             function[id].append(tail);
         }
     }

@@ -225,10 +225,7 @@ impl Editor<'_> {
             }
             ("bitreverse", [a]) => self.reversed(a, |editor, word| editor.word(Bitr, &[word])),
             ("bswap", [a]) if bits == 16 => Int::new(&[self.word(Swap4, &[a.low()])], 16),
-            ("bswap", [a]) => self.reversed(a, |editor, word| {
-                let within_halves = editor.word(Swap4, &[word]);
-                editor.word(Packlh2, &[within_halves, within_halves])
-            }),
+            ("bswap", [a]) => self.reversed(a, Self::swapped_bytes),
             ("ptrmask", [a, mask]) => self.bitwise(And, a, mask),
             ("fabs", [a]) => self.magnitude(a),
             ("copysign", [a, b]) => self.with_sign_of(a, b),

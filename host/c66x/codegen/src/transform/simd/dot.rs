@@ -13,6 +13,8 @@ use crate::mir::{Editor, Range, Word};
 pub struct Dots<'a> {
     pub runs: &'a mut Runs,
     pub reads: &'a [u32],
+    /// Elsewhere a dot product's latency costs more than its throughput gains.
+    pub in_loop: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -93,8 +95,11 @@ impl Dots<'_> {
 
     fn improve(&mut self, editor: &mut Editor, root: Word) -> Option<Word> {
         let mut terms = Vec::from_iter(self.terms(editor, root).into_iter().map(Some));
-        let mut dots = self.of_halves(editor, &mut terms);
-        dots.extend(self.of_bytes(editor, &mut terms));
+        let mut dots = Vec::from_iter(self.of_whole_word(editor, &mut terms));
+        if self.in_loop {
+            dots.extend(self.of_halves(editor, &mut terms));
+            dots.extend(self.of_bytes(editor, &mut terms));
+        }
         // In a tree, with the other terms last: one of them may be what the loop carries.
         while dots.len() > 1 {
             dots = dots
@@ -125,7 +130,7 @@ impl Dots<'_> {
             let Term { word, is_negated } = (*it)?;
             let (a, b) = match editor.binary_definition(word) {
                 Some((Mpy32, a, b)) => (a, b),
-                Some((Shl, a, Constant(count @ 0..16))) => (a, Constant(1 << count)),
+                Some((Shl, a, Constant(count @ 0..32))) => (a, Constant(1 << count)),
                 _ => (word, Constant(1)),
             };
             let b = if is_negated {
@@ -163,6 +168,29 @@ impl Dots<'_> {
         chosen
             .map(|&(element, product)| ((element.run, element.offset), product))
             .collect()
+    }
+
+    /// Four bytes that are weighted as the digits of a word, in either order, are one load.
+    fn of_whole_word(&mut self, editor: &mut Editor, terms: &mut [Option<Term>]) -> Option<Word> {
+        let products = self.products(editor, terms, |it, _| it.bytes == 1 && !it.is_signed);
+        let &(run, start) = products.keys().next()?;
+        let row = (0..4).map(|it| products.get(&(run, start.wrapping_add(it))));
+        let row = row.collect::<Option<Vec<_>>>()?;
+        let (weights, digits) = (
+            row.iter().map(|it| it.weight),
+            [0, 8, 16, 24].map(|it| Constant(1 << it)),
+        );
+        let is_reversed = !weights.clone().eq(digits);
+        if is_reversed && !weights.rev().eq(digits) {
+            return None;
+        }
+        let word = self.runs.word(editor, run, start)?;
+        row.iter().for_each(|it| terms[it.term] = None);
+        Some(if is_reversed {
+            editor.swapped_bytes(word)
+        } else {
+            word
+        })
     }
 
     fn of_halves(&mut self, editor: &mut Editor, terms: &mut [Option<Term>]) -> Vec<Word> {

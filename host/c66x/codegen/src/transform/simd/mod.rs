@@ -21,9 +21,19 @@ pub fn run(function: &mut Function) {
         |_| true,
         |editor, runs, _| widen::share_loads(editor, runs),
     );
-    over_blocks(function, is_in_loop, |editor, runs, reads| {
-        Dots { runs, reads }.find(editor)
-    });
+    over_blocks(
+        function,
+        |_| true,
+        |editor, runs, reads| {
+            let in_loop = is_in_loop(editor.block);
+            Dots {
+                runs,
+                reads,
+                in_loop,
+            }
+            .find(editor)
+        },
+    );
     over_blocks(function, is_in_loop, |editor, runs, _| {
         Packer::new(runs).join_stores(editor)
     });

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use sidecore_c66x_isa::Mnemonic::{Stdw, Stw};
 
 use super::runs::{kinship, nearby, plain_spot};
-use crate::mir::{Editor, Op, Tuple, Word};
+use crate::mir::{Access, Editor, Op, Tuple, Word};
 
 /// Joins each row of `count` stores of `bytes` bytes. `join` gives the data, from theirs.
 pub fn join(
@@ -76,8 +76,16 @@ fn can_wait(ops: &[Op], row: &[usize]) -> bool {
     row.iter().all(|&place| {
         let blocks = |op: &Op| {
             let accesses = op.access.zip(ops[place].access);
+            // A load may stand for its whole run, which can read what is stored here.
+            let meets = |own: Access, other| {
+                if op.is_load() {
+                    !own.is_apart_from(&other)
+                } else {
+                    own.may_meet(&other, 0)
+                }
+            };
             op.is_barrier()
-                || accesses.is_some_and(|(other, own)| other.is_ordered || own.may_meet(&other, 0))
+                || accesses.is_some_and(|(other, own)| other.is_ordered || meets(own, other))
         };
         !ops[place + 1..=last].iter().any(blocks)
     })
