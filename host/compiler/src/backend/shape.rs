@@ -4,7 +4,7 @@ use sidecore_image::Target;
 
 use crate::vectorise::{Profile, Tile, Tiling};
 
-/// For elements of no size.
+/// A size that no element has, or a cost that is never worth paying.
 const NEVER: u32 = u32::MAX;
 
 pub struct Shape {
@@ -17,6 +17,8 @@ pub struct Shape {
     pub narrowest_gathered: u32,
     /// The most instructions that are better run under an empty mask than branched around.
     pub branch_cost: u32,
+    /// What a vector access costs under an empty mask, in the same terms.
+    pub idle_access_cost: u32,
     /// Whether a branch before each gather is cheap enough to look for lanes in a row.
     pub tests_for_density: bool,
     /// Whether 16-bit lanes can be multiplied without widening them.
@@ -35,6 +37,8 @@ const SSE: Shape = Shape {
     narrowest_masked: NEVER,
     narrowest_gathered: NEVER,
     branch_cost: 12,
+    // Its address may lie in an unmapped page, and then it takes hundreds of cycles not to fault.
+    idle_access_cost: NEVER,
     tests_for_density: true,
     multiplies_halves: true,
     overlaps_turns: false,
@@ -64,6 +68,7 @@ const C66X: Shape = Shape {
     registers: 64,
     narrowest_masked: NEVER,
     narrowest_gathered: NEVER,
+    idle_access_cost: 1,
     branch_cost: 24,
     tests_for_density: false,
     multiplies_halves: false,

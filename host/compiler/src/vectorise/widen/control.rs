@@ -31,7 +31,7 @@ pub fn idle_costs(code: &Analysis) -> Vec<u32> {
     let mut costs = vec![0u32; code.structure.nodes.len()];
     for (id, node) in code.structure.nodes.iter().enumerate().rev() {
         let cost = |it: Value| match code.accesses.bundle(it) {
-            Some(bundle) if bundle.dense_stride.is_some() => 1,
+            Some(bundle) if bundle.dense_stride.is_some() => code.shape.idle_access_cost,
             None if is_harmless(it) => 1,
             _ => u32::MAX,
         };
