@@ -9,6 +9,10 @@ pub fn overlay(linux: &Linux, route: Route) -> String {
     let (start, size) = (linux.physical_cmem(), linux.cmem.size);
     let (kind, driver) = match route {
         Route::DevMem => ("no-map;", String::new()),
+        Route::Carveout => (
+            "compatible = \"dma-heap-carveout\";\n\t\tno-map;",
+            String::new(),
+        ),
         Route::UDmaBuf => (
             "compatible = \"shared-dma-pool\";\n\t\treusable;",
             format!(

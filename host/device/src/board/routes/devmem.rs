@@ -11,7 +11,7 @@ use crate::caches::HostCaches;
 use crate::mapping::Mapping;
 use crate::{Description, Error};
 
-const RESERVATIONS: &str = "proc/device-tree/reserved-memory";
+pub const RESERVATIONS: &str = "proc/device-tree/reserved-memory";
 
 pub fn map(root: &Root, device: &Description) -> Result<Mapping, Error> {
     let (start, size) = (
@@ -49,7 +49,7 @@ pub fn map(root: &Root, device: &Description) -> Result<Mapping, Error> {
 }
 
 /// The start and size of a node's memory, if Linux leaves that unmapped and it is meant for OpenCL.
-fn reservation(node: &Path) -> Option<[u64; 2]> {
+pub fn reservation(node: &Path) -> Option<[u64; 2]> {
     let name = node.file_name()?.to_str()?;
     let is_ours = ["sidecore", "cmem"].iter().any(|it| name.starts_with(it));
     let number = |cells: &[u8]| {
@@ -64,7 +64,7 @@ fn reservation(node: &Path) -> Option<[u64; 2]> {
 }
 
 /// Stores can still linger in a write buffer, and loads can be early.
-struct Uncached;
+pub struct Uncached;
 
 impl Caches for Uncached {
     fn write_back(&self, _: Span) {

@@ -1,5 +1,6 @@
 //! The ways to map the memory that is set aside for the DSPs, and to maintain the caches over it.
 
+mod carveout;
 mod cmem;
 mod devmem;
 mod udmabuf;
@@ -28,17 +29,20 @@ pub enum Route {
     /// TI's module, on its old kernels.
     Cmem,
     UDmaBuf,
+    /// TI's dma-heap. Uncached, and for one process at a time.
+    Carveout,
     /// Uncached, and only for root.
     DevMem,
 }
 
 impl Route {
-    pub const ALL: [Self; 3] = [Self::Cmem, Self::UDmaBuf, Self::DevMem];
+    pub const ALL: [Self; 4] = [Self::Cmem, Self::UDmaBuf, Self::Carveout, Self::DevMem];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Cmem => "cmem",
             Self::UDmaBuf => "u-dma-buf",
+            Self::Carveout => "carveout",
             Self::DevMem => "devmem",
         }
     }
@@ -47,7 +51,11 @@ impl Route {
     pub(super) fn present(root: &Root) -> Self {
         let signs = [(Self::Cmem, cmem::NODE), (Self::UDmaBuf, udmabuf::FOLDER)];
         let found = signs.into_iter().find(|(_, sign)| root.join(sign).exists());
-        found.map_or(Self::DevMem, |(route, _)| route)
+        match found {
+            Some((route, _)) => route,
+            None if carveout::find(root).is_some() => Self::Carveout,
+            None => Self::DevMem,
+        }
     }
 }
 
@@ -55,6 +63,7 @@ pub fn map(root: &Root, device: &Description) -> Result<Mapping, Error> {
     match Route::present(root) {
         Route::Cmem => cmem::map(root, device),
         Route::UDmaBuf => udmabuf::map(root, device),
+        Route::Carveout => carveout::map(root, device),
         Route::DevMem => devmem::map(root, device),
     }
 }
