@@ -20,7 +20,7 @@ DESTINATION = $(DESTDIR)$(ABSOLUTE_PREFIX)
 INSTALL_PROGRAM := install -D --compare --mode=755
 INSTALL_DATA := install -D --compare --mode=644
 
-.PHONY: setup build programs native-programs cross-examples cross-test install stage clean dist
+.PHONY: setup build programs native-programs cross-setup cross-examples cross-test install stage clean dist
 
 setup: ## Install the packages and the Rust toolchain that building needs
 	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES)
@@ -41,17 +41,19 @@ else
 PROGRAMS := sidecore
 BUILT := $(OUT)/$(TARGET)/release
 GNU_TRIPLE := $(subst armv7-,arm-,$(subst -unknown,,$(TARGET)))
+DEBIAN_ARCH = $(shell dpkg-architecture -t $(GNU_TRIPLE) -q DEB_HOST_ARCH 2>/dev/null)
 HAS_OWN_CC := $(filter-out default,$(origin CC))
 CROSS_CC := $(if $(HAS_OWN_CC),$(CC),$(GNU_TRIPLE)-gcc) $(if $(SYSROOT),--sysroot=$(SYSROOT))
 LINK_FLAGS := $(patsubst %,"-Clink-arg=%"$(COMMA),$(wordlist 2,999,$(CROSS_CC)) $(LDFLAGS))
 CROSS_FLAGS := --release --target $(TARGET) --config 'target.$(TARGET).linker="$(firstword $(CROSS_CC))"' \
 	--config 'target.$(TARGET).rustflags=[$(LINK_FLAGS)]'
 
-programs:
-	@$(if $(HAS_OWN_CC),,$(INSTALL_PACKAGES) gcc-$(subst _,-,$(GNU_TRIPLE)) \
-		libc6-dev-$$(dpkg-architecture -t $(GNU_TRIPLE) -q DEB_HOST_ARCH 2>/dev/null)-cross)
+cross-setup:
+	@$(if $(HAS_OWN_CC),,$(INSTALL_PACKAGES) gcc-$(subst _,-,$(GNU_TRIPLE)) libc6-dev-$(DEBIAN_ARCH)-cross)
 	@$(if $(OFFLINE),,scripts/install-rust $(TARGET))
-	@echo "Leaving out clocl, which would need LLVM for $(TARGET): compile kernels on this machine."
+
+programs: cross-setup
+	@echo "Leaving out clocl, which needs LLVM for $(TARGET): 'make install-compiler' adds it."
 	$(CARGO) build $(CROSS_FLAGS) -p sidecore-cli -p sidecore-opencl
 
 cross-examples:

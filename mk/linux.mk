@@ -6,9 +6,9 @@ ARMHF_STAGE := $(CURDIR)/target/stage-armhf
 # With the path of u-dma-buf.ko, built for that kernel, the guest uses it as an ordinary user.
 UDMABUF ?=
 
-.PHONY: stage-armhf test-linux test-armhf
+.PHONY: stage-armhf test-linux test-armhf test-armhf-compiler
 
-test-full:: test-linux test-armhf
+test-full:: test-linux test-armhf test-armhf-compiler
 
 stage-armhf: stage
 	@$(MAKE) install TARGET=$(ARMHF) PREBUILT_FIRMWARE="$(FIRMWARE)" PREFIX=/usr/local DESTDIR="$(ARMHF_STAGE)"
@@ -24,3 +24,8 @@ test-linux: stage-armhf client-packages ## Run the board device under Debian's a
 test-armhf: stage-armhf ## Run the runtime's tests, built for armhf, under qemu-arm
 	@$(INSTALL_PACKAGES) qemu-user
 	@$(MAKE) cross-test TARGET=$(ARMHF) RUNNER="qemu-arm -L /usr/arm-linux-gnueabihf"
+
+test-armhf-compiler: stage ## Compile kernels with the armhf clocl under qemu-arm, and run them
+	@$(INSTALL_PACKAGES) qemu-user
+	@$(MAKE) install-compiler TARGET=$(ARMHF) PREFIX=/usr/local DESTDIR="$(ARMHF_STAGE)-compiler"
+	tests/linux/compile-on-arm "$(STAGE)" "$(ARMHF_STAGE)-compiler/usr/local"

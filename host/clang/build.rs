@@ -13,16 +13,20 @@ const LLVM_PARTS: &str = "bitwriter coverage frontenddriver frontendhlsl fronten
 
 fn main() {
     println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+    println!("cargo::rerun-if-env-changed=TARGET_LLVM");
     println!("cargo::rerun-if-changed=src/front_end.cpp");
     let prefix = env::var_os("LLVM_SYS_221_PREFIX").expect("LLVM_SYS_221_PREFIX is not set");
     let prefix = PathBuf::from(prefix);
+    let linked = env::var_os("TARGET_LLVM").map_or(prefix.clone(), PathBuf::from);
     cc::Build::new()
         .cpp(true)
         .std("c++17")
         .opt_level(0)
         .define("NDEBUG", None)
+        // As LLVM is built; it decides the size of some of its structures on a 32-bit machine.
+        .define("_FILE_OFFSET_BITS", "64")
         .flags(["-fno-exceptions", "-isystem"])
-        .flag(prefix.join("include"))
+        .flag(linked.join("include"))
         .file("src/front_end.cpp")
         .compile("front_end");
 
@@ -36,7 +40,7 @@ fn main() {
     let clang = CLANG_PARTS
         .split_whitespace()
         .map(|it| format!("clang{it}"));
-    println!("cargo::rustc-link-search={}", prefix.join("lib").display());
+    println!("cargo::rustc-link-search={}", linked.join("lib").display());
     for name in clang.chain(llvm.split_whitespace().map(Into::into)) {
         println!("cargo::rustc-link-lib=static:-bundle={name}");
     }

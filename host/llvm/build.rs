@@ -16,7 +16,10 @@ const PARTS: [&str; 6] = [
 
 fn main() {
     println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
-    println!("cargo::rustc-link-search={}", config(&["--libdir"]).trim());
+    println!("cargo::rerun-if-env-changed=TARGET_LLVM");
+    // In a cross build, this machine's `llvm-config` names the libraries and the target's are linked.
+    let folder = env::var("TARGET_LLVM").map_or_else(|_| config(&["--libdir"]), |it| it + "/lib");
+    println!("cargo::rustc-link-search={}", folder.trim());
     let libraries = config(&[&["--link-static", "--libs"], &PARTS[..]].concat());
     for library in libraries.split_whitespace() {
         let name = library.trim_start_matches("-l");

@@ -68,7 +68,7 @@ pub fn compile(file: &Path, options: &Options) -> Result<Module> {
         .map(str::split_whitespace)
         .into_iter()
         .flatten();
-    let fixed = fixed.chain(["-internal-isystem", CLANG_HEADERS]);
+    let fixed = fixed.chain(["-internal-isystem", &CLANG_HEADERS]);
     let chosen = features.map(|it| it.1).chain(options.quiet.then_some("-w"));
     let mut arguments = Vec::from_iter(fixed.chain(chosen).map(OsString::from));
     arguments.extend(TOLERATED.map(|it| joined("-Wno-error=", it.as_ref())));

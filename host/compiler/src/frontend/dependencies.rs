@@ -6,6 +6,7 @@ use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use nix::time::ClockId;
 use sidecore_build::Dependency;
@@ -32,8 +33,9 @@ pub struct Watch {
 impl Watch {
     pub fn start() -> Self {
         let now = ClockId::CLOCK_REALTIME_COARSE.now();
+        let now = now.map_or(Duration::ZERO, Duration::from);
         Self {
-            started: now.map_or((0, 0), |it| (it.tv_sec(), it.tv_nsec())),
+            started: (now.as_secs().cast_signed(), now.subsec_nanos().into()),
             clang: Dependency::identify(CLANG.as_ref()),
         }
     }
@@ -48,7 +50,7 @@ impl Watch {
         let included: BTreeSet<_> = parse_list(included).collect();
         let on_disk = |path: &&PathBuf| !path.starts_with(EMBEDDED);
         // These are installed with clang, and change only when it does.
-        let users_own = |path: &&PathBuf| !path.starts_with(CLANG_HEADERS);
+        let users_own = |path: &&PathBuf| !path.starts_with(&*CLANG_HEADERS);
 
         let candidates = candidates(&included, options);
         let candidates = candidates.iter().filter(on_disk).filter(users_own);
@@ -76,12 +78,12 @@ impl Watch {
 /// The files that were read, and every path at which one of them might have been looked for.
 fn candidates(included: &BTreeSet<PathBuf>, options: &BuildOptions) -> BTreeSet<PathBuf> {
     // Clang reads its own header on every build, and nothing of the user's can stand in for it.
-    let implicit = Path::new(CLANG_HEADERS).join("opencl-c-base.h");
+    let implicit = Path::new(&*CLANG_HEADERS).join("opencl-c-base.h");
     let included = included.iter().filter(|it| **it != implicit);
     let beside_includers = included.clone().filter_map(|it| it.parent());
     let directories: BTreeSet<_> = (include_directories(options).map(|it| plain(&it)))
         .chain(beside_includers.map(Into::into))
-        .chain([PathBuf::new(), EMBEDDED.into(), CLANG_HEADERS.into()])
+        .chain([PathBuf::new(), EMBEDDED.into(), (&*CLANG_HEADERS).into()])
         .collect();
     let spellings = included.flat_map(|file| {
         let directories = directories.iter();

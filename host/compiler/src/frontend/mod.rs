@@ -7,8 +7,9 @@ mod dependencies;
 mod files;
 
 use std::ffi::{OsStr, OsString};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, io};
 
 use sidecore_build::options::BuildOptions;
 use sidecore_build::{Dependency, Header, language};
@@ -19,7 +20,15 @@ use dependencies::Watch;
 use files::{AnonymousFile, Overlay};
 
 const CLANG: &str = env!("CLANG");
-const CLANG_HEADERS: &str = env!("CLANG_HEADERS");
+/// A cross-compiled `clocl` is installed with a copy, since its machine need not have clang.
+static CLANG_HEADERS: LazyLock<String> = LazyLock::new(|| {
+    let installed = || {
+        let program = env::current_exe().ok()?;
+        let folder = program.ancestors().nth(2)?.join("share/sidecore/clang");
+        Some(folder.to_str()?.to_owned()).filter(|_| folder.is_dir())
+    };
+    installed().unwrap_or_else(|| env!("CLANG_HEADERS").into())
+});
 /// The directory in which clang sees the request's headers. The log never mentions it.
 const EMBEDDED: &str = "/<embedded>/";
 /// No header is likely to have this name, which would make the source include itself.
@@ -71,7 +80,7 @@ fn run_clang(source: &Source, options: &BuildOptions) -> io::Result<(Output, Vec
     add(&[&format!("-cl-std=CL{major}.{minor}")]);
     add(&[&format!("-cl-ext=-all,+{}", supported.join(",+"))]);
     add(&[&format!("-fmacro-prefix-map={EMBEDDED}=")]);
-    add(&["-internal-isystem", CLANG_HEADERS]);
+    add(&["-internal-isystem", &CLANG_HEADERS]);
     add(&["-iquote", EMBEDDED, "-iquote", ".", "-I", EMBEDDED]);
     add(&["-ivfsoverlay", &overlay.path()]);
     add(&["-header-include-file", &included.path()]);
