@@ -205,6 +205,15 @@ impl Value {
         self.operands().zip(blocks)
     }
 
+    /// Whether a load or a store acquires or releases.
+    pub fn synchronises(self) -> bool {
+        use LLVMAtomicOrdering::*;
+        !matches!(
+            self.ordering(),
+            LLVMAtomicOrderingNotAtomic | LLVMAtomicOrderingUnordered | LLVMAtomicOrderingMonotonic
+        )
+    }
+
     /// The address, if this is a load or a store that is neither volatile nor atomic.
     pub fn plain_access(self) -> Option<Self> {
         let address = match self.opcode() {

@@ -70,8 +70,31 @@ static void fill(byte *bytes, unsigned seed)
             CHECK(__builtin_memcmp(results[0], results[1], BYTES) == 0); \
         }
 
+// The sum that is compared never overflows, though the index wraps around.
+static __attribute__((noinline)) int wrapping_rounds(int *out, int offset, int limit)
+{
+    int rounds = 0;
+    unsigned index = 0;
+    do out[rounds++ & 31] = index += 0x61c88647;
+    while ((int)index + offset < limit);
+    return rounds;
+}
+
+int least_halves(int, int) __asm__("c66x.min2"), most_halves(int, int) __asm__("c66x.max2");
+
+// This is no clamp of a word to a byte.
+static __attribute__((noinline)) void clamp_halves(byte *restrict out, const int *in, int n)
+{
+#define CLAMP(k) r[k] = most_halves(least_halves(A(k), 255), 0);
+    FOUR(CLAMP)
+}
+
 int main(void)
 {
+    CHECK(wrapping_rounds((int *)source, HIDDEN(1), HIDDEN(2000000000)) == 17);
+    static int halves[] = {0x10005, 0xffff, 7, 0x20001};
+    clamp_halves(source, HIDDEN(&halves[0]), HIDDEN(1));
+    CHECK(__builtin_memcmp(source, "\5\0\7\1", 4) == 0);
     COMPARE(copy, byte)
     COMPARE(sharpen, byte)
     COMPARE(edge, byte)

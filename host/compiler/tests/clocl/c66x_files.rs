@@ -21,7 +21,7 @@ fn check(file: &Path) -> Result<(), String> {
     let outputs = [("MIR", "out.mir"), ("ASM", "out.s"), ("LOG", "out.log")];
     let outputs = outputs
         .into_iter()
-        .filter(|it| source.contains(&format!("// {}", it.0)));
+        .filter(|it| source.contains(&format!(" {}", it.0)));
     let outputs = Vec::from_iter(outputs);
     assert!(!outputs.is_empty(), "{file:?} checks nothing");
     outputs.into_iter().try_for_each(|(prefix, input)| {

@@ -11,6 +11,8 @@ pub struct Access {
     pub alignment: u8,
     /// Volatile or atomic.
     pub is_ordered: bool,
+    /// It acquires or releases, so no access of the program's may pass it.
+    pub synchronises: bool,
     /// No other round of a parallel loop depends on it.
     pub is_independent: bool,
     pub spot: Option<Spot>,
@@ -75,6 +77,12 @@ impl Access {
     /// The same, this many bytes further on.
     pub fn at(self, offset: u32) -> Self {
         self.with_alignment(1 << (u32::from(self.alignment) | offset).trailing_zeros())
+    }
+
+    /// Whether the two must keep their order even if they only read, or touch different bytes.
+    pub fn is_ordered_with(&self, other: &Self) -> bool {
+        let holds_back = |a: &Self, b: &Self| a.synchronises && b.object != Object::Spills;
+        (self.is_ordered && other.is_ordered) || holds_back(self, other) || holds_back(other, self)
     }
 
     /// Whether the two can never touch the same bytes, wherever their addresses move.

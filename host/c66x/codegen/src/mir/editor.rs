@@ -223,7 +223,9 @@ impl<'a> Editor<'a> {
 
     /// Works out the range of an op's result from those of its operands.
     pub fn assess(&mut self, op: &Op) {
-        if let [result] = op.results[..] {
+        if let [result] = op.results[..]
+            && result.is_virtual()
+        {
             self.function[result].range = self.result_range(op);
         }
     }

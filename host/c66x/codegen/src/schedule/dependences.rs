@@ -197,7 +197,7 @@ impl Graph {
         );
         for &(from, first, first_stores) in &accesses {
             for &(to, second, second_stores) in &accesses {
-                let is_ordered = first.is_ordered && second.is_ordered;
+                let is_ordered = first.is_ordered_with(&second);
                 if !(is_ordered || first_stores || second_stores) || (!is_loop && to <= from) {
                     continue;
                 }

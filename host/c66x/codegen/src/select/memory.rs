@@ -194,6 +194,8 @@ impl Selector<'_> {
             .provenance
             .access(instruction, address, instruction.alignment());
         access.is_ordered = instruction.plain_access().is_none();
+        access.synchronises = matches!(instruction.opcode(), Opcode::LLVMLoad | Opcode::LLVMStore)
+            && instruction.synchronises();
         Ok(Pointer::new(self.word(address)?, access))
     }
 

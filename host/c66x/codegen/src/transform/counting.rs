@@ -54,16 +54,29 @@ fn test(editor: &mut Editor, simple: Simple) -> Option<Test> {
         true => (mirrored(mnemonic)?, b, a),
         false => (mnemonic, a, b),
     };
-    // An index that is tested before its step wraps only if the step does.
-    let stepped = induction
-        .argument(editor, simple.body, index)
-        .unwrap_or(index);
     Some(Test {
         mnemonic,
         wanted,
-        wrapping: editor.function[stepped.value()?].wrapping,
+        wrapping: wrapping(editor, simple, index).unwrap_or_default(),
         index: induction.of(editor, index)?,
         limit: induction.is_invariant(editor, limit).then_some(limit)?,
+    })
+}
+
+/// An index never wraps if neither the step of its parameter does, nor what it adds to that.
+fn wrapping(editor: &Editor, simple: Simple, index: Word) -> Option<Wrapping> {
+    let next_of = |parameter| Induction::new(simple).argument(editor, simple.body, parameter);
+    let base_of = |sum| match editor.binary_definition(sum)? {
+        (Add, parameter, Word::Constant(_)) => Some(parameter),
+        _ => None,
+    };
+    let parameter = base_of(index).unwrap_or(index);
+    let next = next_of(parameter).filter(|&it| base_of(it) == Some(parameter))?;
+    let tested = if index == parameter { next } else { index };
+    let [step, own] = [next.value()?, tested.value()?].map(|it| editor.function[it].wrapping);
+    Some(Wrapping {
+        never_signed: step.never_signed && own.never_signed,
+        never_unsigned: step.never_unsigned && own.never_unsigned,
     })
 }
 

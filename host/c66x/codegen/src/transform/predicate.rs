@@ -26,6 +26,8 @@ struct Converter<'a> {
     machine: &'a Machine,
     flow: Flow,
     chains: bool,
+    /// What a skipped load leaves in its register can be anything, as can all that follows from it.
+    unbounded: FxHashSet<Value>,
     /// The blocks that lead to each, kept up to date.
     predecessors: Vec<FxHashSet<BlockId>>,
 }
@@ -43,7 +45,13 @@ pub fn run(function: &mut Function, machine: &Machine, chains: bool) {
         machine,
         flow,
         chains,
+        unbounded: FxHashSet::default(),
     };
+    for block in converter.editor.function.block_ids() {
+        let ops = std::mem::take(&mut converter.editor.function[block].ops);
+        ops.iter().for_each(|op| converter.reassess(op));
+        converter.editor.function[block].ops = ops;
+    }
     for block in converter.editor.function.block_ids().rev() {
         while let Some(successor) = converter.candidate(block) {
             converter.absorb(block, successor);
@@ -194,8 +202,6 @@ impl Converter<'_> {
     }
 
     fn append(&mut self, ops: Vec<Op>, is_entered: Word) {
-        // What a skipped load leaves in its register can be anything, as can all that follows from it.
-        let mut unbounded = FxHashSet::<Value>::default();
         for mut op in ops {
             op.rename_reads(|it| self.editor.current(it));
             let is_guarded = !op.is_pure() && is_entered != 1.into();
@@ -205,11 +211,17 @@ impl Converter<'_> {
                 let runs = self.editor.materialise(runs);
                 op.guard = Some(self.editor.guard(runs));
             }
-            if is_guarded || op.reads().any(|it| unbounded.contains(&it)) {
-                self.editor.assess(&op);
-                unbounded.extend(op.writes());
-            }
+            self.reassess(&op);
             self.editor.keep(op);
+        }
+    }
+
+    fn reassess(&mut self, op: &Op) {
+        if (op.is_load() && op.guard.is_some()) || op.reads().any(|it| self.unbounded.contains(&it))
+        {
+            self.editor.assess(op);
+            self.unbounded
+                .extend(op.results.iter().filter(|it| it.is_virtual()));
         }
     }
 

@@ -46,7 +46,7 @@ fn head(block: &Block, machine: &Machine) -> FxHashSet<usize> {
                 .access
                 .zip(op.access)
                 .filter(|_| earlier.has_effect());
-            accesses.is_none_or(|(a, b)| !a.may_meet(&b, 0))
+            accesses.is_none_or(|(a, b)| !a.is_ordered_with(&b) && !a.may_meet(&b, 0))
         };
         let is_plain_load =
             op.is_load() && !op.has_effect() && op.guard.is_none() && op.stepped.is_none();

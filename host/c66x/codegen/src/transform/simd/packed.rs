@@ -50,6 +50,7 @@ fn operation(editor: &Editor, word: Word) -> Option<(Mnemonic, Word, Word)> {
                 b,
             ))
         }
+        (Kind::Machine(Max2 | Min2), _) => None,
         _ => editor.binary_definition(word),
     }
 }
