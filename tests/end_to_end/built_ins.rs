@@ -237,3 +237,16 @@ fn constant_data_may_hold_addresses(cl: &Session) -> Verdict {
     assert_eq!(cl.results::<u8, 1>(&mut kernel, 2, &[])?, b"ad");
     Ok(())
 }
+
+#[apply(on_each_device)]
+fn overlapping_wide_loads(cl: &Session) -> Verdict {
+    let source = "kernel void k(constant double *in, global double8 *out) {
+        out[0] = vload8(1, in);
+        out[1] = vload8(1, in + 1);
+    }";
+    let numbers: Vec<f64> = (0..32).map(f64::from).collect();
+    let (input, out) = (cl.context.buffer_from(&numbers)?, cl.zeros::<f64>(16)?);
+    cl.run(&mut cl.kernel(source)?, 1, &[&input, &out])?;
+    assert_eq!(cl.read::<f64>(&out)?, [&numbers[8..16], &numbers[9..17]].concat());
+    Ok(())
+}

@@ -13,6 +13,8 @@ use crate::passes::{
 use crate::{builtins, portable, signature, vectorise, workgroup};
 
 pub const LLVM_OPTIONS: &[&CStr] = &[
+    // When it merges overlapping loads, this pass overwrites a base register that is still needed.
+    c"-arm-load-store-opt=false",
     // A call keeps its work-item loop from being vectorised, so inlining is worth more than usual.
     c"-inline-threshold=700",
 ];
