@@ -11,7 +11,7 @@ use sidecore_c66x_codegen::Options;
 use sidecore_llvm::Module;
 
 use crate::backend::{c66x, helpers};
-use crate::cli::{has_extension, write};
+use crate::cli::{SourceFlags, has_extension, write};
 use crate::frontend::c;
 
 pub const FLAG: &str = "--bare";
@@ -38,15 +38,8 @@ struct Arguments {
     /// The object to write
     #[arg(short, value_name = "FILE")]
     output: PathBuf,
-    /// Define a macro
-    #[arg(short = 'D', value_name = "NAME[=TEXT]")]
-    macros: Vec<OsString>,
-    /// Search a directory for headers
-    #[arg(short = 'I', value_name = "DIRECTORY")]
-    include_directories: Vec<OsString>,
-    /// Give no warnings
-    #[arg(short = 'w')]
-    quiet: bool,
+    #[command(flatten)]
+    source: SourceFlags,
     /// Keep the final IR (.ll), the machine IR after each pass (.mir) and the assembly (.s)
     #[arg(short, long)]
     keep: bool,
@@ -114,9 +107,9 @@ impl Arguments {
         if has_extension(file, &["c"]) {
             let options = c::Options {
                 dialect: &self.dialect,
-                macros: &self.macros,
-                include_directories: &self.include_directories,
-                quiet: self.quiet,
+                macros: &self.source.macros,
+                include_directories: &self.source.include_directories,
+                quiet: self.source.quiet,
             };
             return c::compile(file, &options);
         }

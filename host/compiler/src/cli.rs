@@ -37,15 +37,8 @@ struct Arguments {
     /// The file to write [default: the first input's name, in the working directory]
     #[arg(short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Define a macro
-    #[arg(short = 'D', value_name = "NAME[=TEXT]")]
-    macros: Vec<OsString>,
-    /// Search a directory for headers
-    #[arg(short = 'I', value_name = "DIRECTORY")]
-    include_directories: Vec<OsString>,
-    /// Give no warnings
-    #[arg(short = 'w')]
-    quiet: bool,
+    #[command(flatten)]
+    source: SourceFlags,
     /// Keep source lines in the binary
     #[arg(short = 'g', long)]
     debug: bool,
@@ -70,6 +63,20 @@ struct Arguments {
     /// OpenCL's options that have long names after a single dash, which clap cannot parse.
     #[arg(skip)]
     opencl: Vec<String>,
+}
+
+// The flags that C and OpenCL C share.
+#[derive(clap::Args)]
+pub struct SourceFlags {
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=TEXT]")]
+    pub macros: Vec<OsString>,
+    /// Search a directory for headers
+    #[arg(short = 'I', value_name = "DIRECTORY")]
+    pub include_directories: Vec<OsString>,
+    /// Give no warnings
+    #[arg(short = 'w')]
+    pub quiet: bool,
 }
 
 fn target(name: &str) -> Result<Target> {
@@ -192,10 +199,13 @@ impl Arguments {
     fn build_options(&self) -> Result<OsString> {
         let opencl = self.opencl.iter().map(String::as_str);
         let flags = (opencl.filter(|it| !LIBRARY_OPTIONS.contains(it)))
-            .chain(self.quiet.then_some("-w"))
+            .chain(self.source.quiet.then_some("-w"))
             .chain(self.debug.then_some("-g"));
         let mut words: Vec<_> = flags.map(str::as_bytes).collect();
-        for (flag, values) in [(b"-D", &self.macros), (b"-I", &self.include_directories)] {
+        for (flag, values) in [
+            (b"-D", &self.source.macros),
+            (b"-I", &self.source.include_directories),
+        ] {
             words.extend(values.iter().flat_map(|it| [flag, it.as_bytes()]));
         }
         Ok(OsString::from_vec(shlex::bytes::try_join(words)?))
