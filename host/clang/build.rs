@@ -14,7 +14,7 @@ const LLVM_PARTS: &str = "bitwriter coverage frontenddriver frontendhlsl fronten
 fn main() {
     println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     println!("cargo::rerun-if-env-changed=TARGET_LLVM");
-    println!("cargo::rerun-if-changed=src/front_end.cpp");
+    println!("cargo::rerun-if-changed=src");
     let prefix = env::var_os("LLVM_SYS_221_PREFIX").expect("LLVM_SYS_221_PREFIX is not set");
     let prefix = PathBuf::from(prefix);
     let linked = env::var_os("TARGET_LLVM").map_or(prefix.clone(), PathBuf::from);
@@ -27,7 +27,7 @@ fn main() {
         .define("_FILE_OFFSET_BITS", "64")
         .flags(["-fno-exceptions", "-isystem"])
         .flag(linked.join("include"))
-        .file("src/front_end.cpp")
+        .files(["src/front_end.cpp", "src/leniency.cpp"])
         .compile("front_end");
 
     let mut config = Command::new(prefix.join("bin/llvm-config"));

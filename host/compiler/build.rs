@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-#[path = "src/frontend/c_target.rs"]
-mod c_target;
+#[path = "src/frontend/target.rs"]
+mod target;
 
 const LIBCLC: &str = "/usr/lib/clc/nvptx64--.bc";
 /// These assume a 64-bit `size_t`, or a GPU's way of running work-items.
@@ -27,6 +27,7 @@ fn main() {
     println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     println!("cargo::rerun-if-changed=builtins");
     println!("cargo::rerun-if-changed=helpers");
+    println!("cargo::rerun-if-changed=include");
     println!("cargo::rerun-if-changed={LIBCLC}");
 
     // Relocating LLVM's tables would take a tenth of a small build's time.
@@ -43,6 +44,21 @@ fn main() {
     let variants = compile_our_own("builtins/c66x", &out, &headers);
     fs::write(out.join("library.rs"), index(&units, &variants)).unwrap();
     compile_helpers(&out, &headers);
+    fs::write(out.join("headers.rs"), embedded_headers()).unwrap();
+}
+
+/// Rust source for the headers that device code can include.
+fn embedded_headers() -> String {
+    let entry = |header: PathBuf| {
+        let name = header.file_name().unwrap().display();
+        let text = fs::read_to_string(&header).unwrap();
+        format!(
+            "File::new(c\"{}{name}\", c{text:?}),\n",
+            target::OWN_HEADERS
+        )
+    };
+    let entries = String::from_iter(sources("include", "h").into_iter().map(entry));
+    format!("&[\n{entries}]\n")
 }
 
 fn split_libclc(out: &Path) -> Vec<PathBuf> {
@@ -107,7 +123,8 @@ fn compile_helpers(out: &Path, headers: &Path) {
             -no-enable-noundef-analysis";
         let mut clang = tool("clang");
         clang.args(["-cc1", "-emit-llvm-bc"]);
-        clang.args(c_target::FLAGS.split_whitespace());
+        clang.args(target::C_FLAGS.split_whitespace());
+        clang.args(target::MACROS.split_whitespace());
         clang.args(flags.split_whitespace());
         clang.arg("-internal-isystem").arg(headers);
         output(clang.arg(source).arg("-o").arg(&unit));

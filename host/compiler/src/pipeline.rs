@@ -8,7 +8,7 @@ use sidecore_llvm::Module;
 use crate::backend::Backend;
 use crate::error::Result;
 use crate::passes::{
-    arguments, checks, division, events, inlining, isolate, normalise, overlap, printf,
+    arguments, checks, division, events, inlining, isolate, normalise, overlap, printf, prototypes,
 };
 use crate::{builtins, portable, signature, vectorise, workgroup};
 
@@ -74,6 +74,7 @@ pub fn compile(
     events::erase(module);
     builtins::link(module, target)?;
     checks::everything_defined(module, target)?;
+    prototypes::reconcile(module);
     normalise::run(module);
     arguments::copy_structures(module, &kernels);
     inlining::require(module);

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::builder::PossibleValuesParser;
 use sidecore_llvm::{Linkage, Module, TypeKind};
 
-use super::{CLANG_HEADERS, c_target, joined, unmistakable};
+use super::{HEADERS, joined, system_includes, target, unmistakable};
 use crate::passes::extensions;
 
 /// Source lines are kept for the code generator's errors. The functions that are named would
@@ -64,11 +64,11 @@ pub fn compile(file: &Path, options: &Options) -> Result<Module> {
     let features = features.filter(|it| dialect.features.iter().any(|name| name == it.0));
     let directories = options.include_directories.iter();
 
-    let fixed = [c_target::FLAGS, FLAGS]
+    let fixed = [target::C_FLAGS, target::MACROS, FLAGS]
         .map(str::split_whitespace)
         .into_iter()
         .flatten();
-    let fixed = fixed.chain(["-internal-isystem", &CLANG_HEADERS]);
+    let fixed = fixed.chain(system_includes());
     let chosen = features.map(|it| it.1).chain(options.quiet.then_some("-w"));
     let mut arguments = Vec::from_iter(fixed.chain(chosen).map(OsString::from));
     arguments.extend(TOLERATED.map(|it| joined("-Wno-error=", it.as_ref())));
@@ -78,7 +78,7 @@ pub fn compile(file: &Path, options: &Options) -> Result<Module> {
     arguments.extend(directories.map(|it| joined("-I", unmistakable(it.as_ref()).as_os_str())));
     arguments.push(unmistakable(file).into());
 
-    let output = sidecore_clang::compile(&arguments)?;
+    let output = sidecore_clang::compile(&arguments, HEADERS, sidecore_clang::Dialect::Standard)?;
     io::stderr().write_all(&output.log)?;
     let bitcode = output
         .bitcode

@@ -12,6 +12,7 @@ use nix::time::ClockId;
 use sidecore_build::Dependency;
 use sidecore_build::options::BuildOptions;
 
+use super::target::OWN_HEADERS;
 use super::{CLANG, CLANG_HEADERS, EMBEDDED, Source, include_directories};
 
 /// With these, the outcome depends on the clock or on files that clang does not list.
@@ -48,7 +49,8 @@ impl Watch {
         included: &[u8],
     ) -> Option<Vec<Dependency>> {
         let included: BTreeSet<_> = parse_list(included).collect();
-        let on_disk = |path: &&PathBuf| !path.starts_with(EMBEDDED);
+        let on_disk =
+            |path: &&PathBuf| !path.starts_with(EMBEDDED) && !path.starts_with(OWN_HEADERS);
         // These are installed with clang, and change only when it does.
         let users_own = |path: &&PathBuf| !path.starts_with(&*CLANG_HEADERS);
 
@@ -83,7 +85,7 @@ fn candidates(included: &BTreeSet<PathBuf>, options: &BuildOptions) -> BTreeSet<
     let beside_includers = included.clone().filter_map(|it| it.parent());
     let directories: BTreeSet<_> = (include_directories(options).map(|it| plain(&it)))
         .chain(beside_includers.map(Into::into))
-        .chain([PathBuf::new(), EMBEDDED.into(), (&*CLANG_HEADERS).into()])
+        .chain(["", EMBEDDED, OWN_HEADERS, &CLANG_HEADERS].map(PathBuf::from))
         .collect();
     let spellings = included.flat_map(|file| {
         let directories = directories.iter();

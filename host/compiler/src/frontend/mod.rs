@@ -2,9 +2,10 @@
 //! left behind however the build ends.
 
 pub mod c;
-mod c_target;
 mod dependencies;
+mod dialect;
 mod files;
+mod target;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -13,10 +14,11 @@ use std::{env, io};
 
 use sidecore_build::options::BuildOptions;
 use sidecore_build::{Dependency, Header, language};
-use sidecore_clang::Output;
+use sidecore_clang::{File, Output};
 
 use crate::error::{Error, Result};
 use dependencies::Watch;
+use dialect::Dialect;
 use files::{AnonymousFile, Overlay};
 
 const CLANG: &str = env!("CLANG");
@@ -29,6 +31,8 @@ static CLANG_HEADERS: LazyLock<String> = LazyLock::new(|| {
     };
     installed().unwrap_or_else(|| env!("CLANG_HEADERS").into())
 });
+/// The files of `include/`.
+const HEADERS: &[File] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 /// The directory in which clang sees the request's headers. The log never mentions it.
 const EMBEDDED: &str = "/<embedded>/";
 /// No header is likely to have this name, which would make the source include itself.
@@ -39,6 +43,7 @@ const FLAGS: &str = "-triple spir-unknown-unknown -x cl \
     -O2 -disable-free \
     -relaxed-aliasing -fno-builtin -cl-kernel-arg-info -ferror-limit 20 -Wno-invalid-utf8 \
     -finclude-default-header -fdeclare-opencl-builtins -nostdsysteminc -nobuiltininc \
+    -D__TI_OCL -D__TI_OCL_VERSION=0x01020002U -D__TI_LLVM__ \
     -D__OPENCL_VERSION__=300 -U__IMAGE_SUPPORT__ -U__SPIR -U__SPIR__ -U__SPIR32 -U__SPIR32__";
 
 pub struct Source<'a> {
@@ -59,28 +64,39 @@ pub fn compile(source: &Source, options: &BuildOptions, notes: &mut Notes) -> Re
     notes.dependencies = None;
     let watch = Watch::start();
     let cannot_run = |cause| Error::compiler(format!("cannot run clang: {cause}"));
-    let (output, included) = run_clang(source, options).map_err(cannot_run)?;
-    notes.log += &String::from_utf8_lossy(&output.log).replace(EMBEDDED, "");
-    let bitcode = output
+    let run = |dialect| run_clang(source, options, dialect).map_err(cannot_run);
+    let attempt = dialect::first_that_fits(options, run)?;
+    notes.log += &attempt.log.replace(EMBEDDED, "");
+    let bitcode = attempt
         .bitcode
         .ok_or_else(|| Error::program("the source does not compile"))?;
-    notes.dependencies = watch.finish(source, options, &included);
+    notes.dependencies = watch.finish(source, options, &attempt.included);
     Ok(bitcode)
 }
 
-/// Also gives clang's list of the files that were included.
-fn run_clang(source: &Source, options: &BuildOptions) -> io::Result<(Output, Vec<u8>)> {
+/// One run of clang.
+struct Attempt {
+    bitcode: Option<Vec<u8>>,
+    log: String,
+    /// Its list of the files that were included.
+    included: Vec<u8>,
+}
+
+fn run_clang(source: &Source, options: &BuildOptions, dialect: Dialect) -> io::Result<Attempt> {
     let overlay = Overlay::new(source)?;
     let included = AnonymousFile::new(&[])?;
     let (major, minor) = options.version.unwrap_or((1, 2));
     let supported = [language::EXTENSIONS, language::FEATURES].concat();
 
-    let mut arguments = Vec::from_iter(FLAGS.split_whitespace().map(OsString::from));
+    let fixed = [FLAGS, target::MACROS]
+        .into_iter()
+        .flat_map(str::split_whitespace);
+    let mut arguments = Vec::from_iter(fixed.map(OsString::from));
     let mut add = |more: &[&str]| arguments.extend(more.iter().map(OsString::from));
     add(&[&format!("-cl-std=CL{major}.{minor}")]);
     add(&[&format!("-cl-ext=-all,+{}", supported.join(",+"))]);
     add(&[&format!("-fmacro-prefix-map={EMBEDDED}=")]);
-    add(&["-internal-isystem", &CLANG_HEADERS]);
+    add(&system_includes());
     add(&["-iquote", EMBEDDED, "-iquote", ".", "-I", EMBEDDED]);
     add(&["-ivfsoverlay", &overlay.path()]);
     add(&["-header-include-file", &included.path()]);
@@ -99,11 +115,22 @@ fn run_clang(source: &Source, options: &BuildOptions) -> io::Result<(Output, Vec
         .debug
         .then_some("-debug-info-kind=line-tables-only")
         .as_slice());
+    arguments.extend(dialect.flags().into_iter().map(OsString::from));
     // Joined to its flag, or made a path, nothing that the user wrote can pass for another flag.
     arguments.extend(options.macros.iter().map(|it| joined("-D", it)));
     arguments.extend(include_directories(options).map(|it| joined("-I", it.as_os_str())));
     arguments.push(unmistakable(source.name).into());
-    Ok((sidecore_clang::compile(&arguments)?, included.read()?))
+    let Output { bitcode, log } = sidecore_clang::compile(&arguments, HEADERS, dialect.into())?;
+    Ok(Attempt {
+        bitcode,
+        log: String::from_utf8_lossy(&log).into(),
+        included: included.read()?,
+    })
+}
+
+fn system_includes() -> [&'static str; 4] {
+    let flag = "-internal-isystem";
+    [flag, &CLANG_HEADERS, flag, target::OWN_HEADERS]
 }
 
 fn include_directories(options: &BuildOptions) -> impl Iterator<Item = PathBuf> {

@@ -11,3 +11,4 @@ pub mod isolate;
 pub mod normalise;
 pub mod overlap;
 pub mod printf;
+pub mod prototypes;

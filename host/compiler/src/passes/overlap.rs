@@ -57,7 +57,9 @@ fn is_traceable(instruction: Value) -> bool {
         instruction.opcode(),
         Opcode::LLVMLoad | Opcode::LLVMIntToPtr | Opcode::LLVMCall
     );
-    !(invents && is_buffer(instruction))
+    // In C and in TI's dialect, a private pointer may point into a buffer.
+    let ty = instruction.ty();
+    !(invents && ty.is_pointer() && ty.address_space() != space::LOCAL)
         && (effect(instruction) < Effect::Ordered
             || matches!(Primitive::called_by(instruction), Some(Primitive::Query(_))))
 }

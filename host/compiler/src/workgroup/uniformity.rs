@@ -7,6 +7,7 @@ use petgraph::graph::DiGraph;
 use sidecore_llvm::{Opcode, Place, Value};
 
 use super::flow::{Flow, Node};
+use crate::code::root;
 use crate::primitives::{Primitive, Query, space};
 
 pub struct Uniformity {
@@ -125,7 +126,9 @@ fn may_write(instruction: Value, space: u32) -> bool {
     }
 }
 
+/// In C and in TI's dialect, a private pointer may point anywhere.
 fn points_to(value: Value, space: u32) -> bool {
     let ty = value.ty().scalar();
-    ty.is_pointer() && ty.address_space() == space
+    let is_unknown = || ty.address_space() == space::PRIVATE && !root(value).is(Opcode::LLVMAlloca);
+    ty.is_pointer() && (ty.address_space() == space || is_unknown())
 }

@@ -6,6 +6,7 @@ mod c_programs;
 mod command_line;
 mod dependencies;
 mod descriptors;
+mod dialect;
 mod executables;
 mod helpers;
 mod kernel_files;

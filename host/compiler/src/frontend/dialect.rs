@@ -1,0 +1,91 @@
+//! Finds the dialect that a source is written in, by trying each. So a standard program is parsed
+//! once, and never sees TI's names.
+
+use sidecore_build::options::BuildOptions;
+
+use super::Attempt;
+use super::target::OWN_HEADERS;
+use crate::error::Result;
+
+/// What TI's compiler declares in every program.
+const IMPLICIT_HEADERS: [&str; 4] = ["clc.h", "dsp_c.h", "dsp.h", "c6x.h"];
+const EXCUSE: &str = "note: this is not standard OpenCL C, and was built as TI's dialect; \
+    -cl-std=CL1.2 refuses it\n";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Standard,
+    /// The standard language, with TI's declarations.
+    Extended,
+    /// Those, and TI's looser rules.
+    Lenient,
+}
+
+impl Dialect {
+    pub fn flags(self) -> Vec<String> {
+        let headers = IMPLICIT_HEADERS.map(|it| ["-include".into(), format!("{OWN_HEADERS}{it}")]);
+        let mut flags = Vec::new();
+        if self != Self::Standard {
+            flags.extend(headers.concat());
+        }
+        if self == Self::Lenient {
+            flags.push("-D__SIDECORE_LENIENT__".into());
+            flags.push("-Wno-error=int-conversion".into());
+        }
+        flags
+    }
+}
+
+impl From<Dialect> for sidecore_clang::Dialect {
+    fn from(dialect: Dialect) -> Self {
+        match dialect {
+            Dialect::Lenient => Self::LenientOpenCl,
+            _ => Self::Standard,
+        }
+    }
+}
+
+/// If none fits, gives the attempt with the fewest errors.
+pub(super) fn first_that_fits(
+    options: &BuildOptions,
+    run: impl Fn(Dialect) -> Result<Attempt>,
+) -> Result<Attempt> {
+    let standard = run(Dialect::Standard)?;
+    if standard.bitcode.is_some() {
+        return Ok(standard);
+    }
+    let strict = nearer(standard, run(Dialect::Extended)?);
+    let has_flag = |flag| options.clang_flags.contains(&flag);
+    if strict.bitcode.is_some() || options.version.is_some() || has_flag("-Werror") {
+        return Ok(strict);
+    }
+    let mut lenient = run(Dialect::Lenient)?;
+    if lenient.bitcode.is_some() && !has_flag("-w") {
+        lenient.log = as_warnings(&strict.log) + EXCUSE;
+    }
+    Ok(nearer(strict, lenient))
+}
+
+fn nearer(first: Attempt, second: Attempt) -> Attempt {
+    let errors = |it: &Attempt| it.log.lines().filter_map(split_error).count();
+    let distance = |it: &Attempt| (it.bitcode.is_none(), errors(it));
+    std::cmp::min_by_key(first, second, distance)
+}
+
+/// Its place and its text. Quoted source is indented.
+fn split_error(line: &str) -> Option<(&str, &str)> {
+    line.split_once(": error: ")
+        .filter(|_| !line.starts_with(' '))
+}
+
+fn as_warnings(log: &str) -> String {
+    let is_summary = |line: &str| line.ends_with(" generated.") || line.starts_with("fatal error");
+    let soften = |line: &str| match split_error(line) {
+        Some((place, text)) => format!("{place}: warning: {text}\n"),
+        None => format!("{line}\n"),
+    };
+    log.lines()
+        .filter(|it| !is_summary(it))
+        .map(soften)
+        .collect()
+}

@@ -1,0 +1,93 @@
+//! Makes each call agree with the function that it calls.
+//!
+//! A kernel may call a function with no declaration, or declare a C function with address spaces
+//! that its definition lacks. The DSP passes the same registers either way, but LLVM does not.
+
+use sidecore_llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
+
+use crate::signature::by_value;
+
+/// Calls that cannot be made to agree stay as they are.
+pub fn reconcile(module: &Module) {
+    for call in module.instructions() {
+        let Some(callee) = call.callee() else {
+            continue;
+        };
+        if callee.value_type() != call.called_type() && can_agree(call, callee) {
+            restate(call, callee);
+        }
+    }
+}
+
+fn can_agree(call: Value, callee: Value) -> bool {
+    let parameters = callee.parameters();
+    let result = callee.value_type().result();
+    let same_structures =
+        |index| by_value(call, index).is_some() == by_value(callee, index).is_some();
+    call.argument_count() as usize >= parameters.len()
+        && (0..parameters.len() as u32).all(same_structures)
+        && (call.arguments().zip(parameters)).all(|(a, b)| converts(a.ty(), b.ty()))
+        && (!call.is_used() || converts(result, call.ty()))
+}
+
+fn restate(call: Value, callee: Value) {
+    let builder = Builder::before(call);
+    let ty = callee.value_type();
+    let mut given = call.arguments();
+    let parameters = (0..).zip(callee.parameters());
+    let mut arguments = Vec::from_iter(parameters.zip(&mut given).map(|((index, wanted), it)| {
+        let is_unsigned = call.attribute(Place::Parameter(index), "zeroext");
+        convert(&builder, it, wanted.ty(), is_unsigned.is_none())
+    }));
+    arguments.extend(given.filter(|_| ty.is_variadic()));
+    let restated = builder.call(callee, &arguments);
+    for place in (0..ty.parameter_count()).map(Place::Parameter) {
+        let kept = ["byval", "sret", "align", "signext", "zeroext"];
+        for attribute in kept.iter().filter_map(|it| callee.attribute(place, it)) {
+            restated.add_attribute(place, attribute);
+        }
+    }
+    if call.is_used() {
+        let is_unsigned = callee.attribute(Place::Result, "zeroext").is_some();
+        call.replace_with(convert(&builder, restated, call.ty(), !is_unsigned));
+    }
+    call.erase();
+}
+
+#[derive(PartialEq)]
+enum Class {
+    /// An integer or an address.
+    Whole,
+    Floating,
+}
+
+fn class(ty: Type) -> Option<Class> {
+    use TypeKind::*;
+    match ty.kind() {
+        LLVMIntegerTypeKind | LLVMPointerTypeKind => Some(Class::Whole),
+        LLVMFloatTypeKind | LLVMDoubleTypeKind => Some(Class::Floating),
+        _ => None,
+    }
+}
+
+fn converts(from: Type, to: Type) -> bool {
+    from == to || class(from).is_some() && class(from) == class(to)
+}
+
+/// As an assignment in C would.
+fn convert(builder: &Builder, value: Value, to: Type, is_signed: bool) -> Value {
+    use Opcode::*;
+    let from = value.ty();
+    let opcode = match (from.is_pointer(), to.is_pointer()) {
+        _ if from == to => return value,
+        (true, true) => LLVMAddrSpaceCast,
+        (true, false) => LLVMPtrToInt,
+        (false, true) => LLVMIntToPtr,
+        _ if from == Type::double() => LLVMFPTrunc,
+        _ if to == Type::double() => LLVMFPExt,
+        _ if from.bits() > to.bits() => LLVMTrunc,
+        _ if is_signed => LLVMSExt,
+        _ => LLVMZExt,
+    };
+    builder.cast(opcode, value, to)
+}
