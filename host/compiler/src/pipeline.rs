@@ -17,6 +17,8 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
     c"-arm-load-store-opt=false",
     // A call keeps its work-item loop from being vectorised, so inlining is worth more than usual.
     c"-inline-threshold=700",
+    // An instruction that stands for two is better given the line of either than of neither.
+    c"-pick-merged-source-locations",
 ];
 
 /// LLVM's passes before and after work-groups are formed.

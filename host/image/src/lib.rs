@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 pub mod firmware;
+mod lines;
 pub mod link;
 mod manifest;
 pub mod object;
@@ -18,6 +19,7 @@ mod target;
 mod write;
 
 pub use goblin::elf::header::EM_TI_C6000;
+pub use lines::{Lines, SourceLine};
 pub use manifest::{
     AddressSpace, Argument, FORMAT_VERSION, Kernel, Kind, Manifest, Native, Qualifiers,
 };

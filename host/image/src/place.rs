@@ -65,6 +65,20 @@ impl<'a> Layout<'a> {
         self.program.objects[0].imports().map(|it| it.name)
     }
 
+    /// Gives the offset of a symbol from its number in the file, if its section is loaded.
+    pub(crate) fn symbol_offsets(&self) -> impl Fn(usize) -> Option<Size> {
+        let addresses = Addresses {
+            sections: self.block.at(Address(0)).collect(),
+            import: &|_| None,
+        };
+        move |symbol| {
+            let address = self
+                .program
+                .address(SymbolId { object: 0, symbol }, &addresses);
+            address.ok().map(|it| Size(it.0))
+        }
+    }
+
     /// Relocates the program to `base`. `import` gives the address of a name in the firmware.
     pub fn place(
         &self,

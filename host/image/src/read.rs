@@ -4,7 +4,7 @@ use goblin::elf::SectionHeader;
 use sidecore_abi::kernel;
 
 use crate::object::{Object, parse_elf};
-use crate::{BITCODE_SECTION, Error, Layout, MANIFEST_SECTION, Manifest, Target};
+use crate::{BITCODE_SECTION, Error, Layout, Lines, MANIFEST_SECTION, Manifest, Target};
 
 /// A mixed ELF that has been checked.
 #[derive(Clone, Debug)]
@@ -53,6 +53,11 @@ impl Image {
     pub fn runs_on(&self, target: Target) -> bool {
         let native = self.manifest.native.as_ref();
         native.is_some_and(|native| native.abi == kernel::VERSION && target.runs(native.target))
+    }
+
+    /// Tells where the native code comes from.
+    pub fn lines(&self) -> Result<Lines, Error> {
+        Lines::read(&self.bytes, &self.layout()?)
     }
 
     /// Plans how the native code will lie in device memory.

@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use sidecore_c66x_isa::{Instruction, RegisterSet};
 
+use crate::line::Line;
 use crate::mir::{BlockId, Table};
 use crate::symbols::Location;
 
@@ -20,14 +21,15 @@ pub enum Reference {
 pub struct Issue {
     pub instruction: Instruction,
     pub reference: Option<Reference>,
+    pub line: Line,
 }
 
 impl From<Instruction> for Issue {
     fn from(instruction: Instruction) -> Self {
-        let reference = None;
         Self {
             instruction,
-            reference,
+            reference: None,
+            line: Line::default(),
         }
     }
 }

@@ -8,6 +8,7 @@
 mod abi;
 mod code;
 mod emit;
+mod line;
 mod machine;
 mod mir;
 mod pipeline;
@@ -111,8 +112,8 @@ pub fn compile(module: &Module, options: Options) -> Result<Compiled, Error> {
         );
         compiled.frames.insert(function.name, frame);
         let section = source.section().unwrap_or(CODE_SECTION.into());
-        let added =
-            object.add_function(symbols.id(source), &section, source.alignment(), &schedule);
+        let (id, heading) = (symbols.id(source), symbols.files.line_of(source));
+        let added = object.add_function(id, &section, source.alignment(), heading, &schedule);
         added.map_err(|it| it.within(source.name()))?;
     }
     for variable in module.variables().into_iter().filter(is_defined) {
@@ -128,6 +129,9 @@ pub fn compile(module: &Module, options: Options) -> Result<Compiled, Error> {
     if options.dumps {
         compiled.assembly = object.listing(&symbols);
     }
+    object
+        .add_line_table(&symbols.files)
+        .map_err(|it| Error::Internal(it.to_string()))?;
     compiled.object = object
         .write(&symbols)
         .map_err(|it| Error::Internal(it.to_string()))?;

@@ -174,6 +174,7 @@ pub fn issue(op: &Op, choice: Option<&Choice>) -> Option<Issue> {
     Some(Issue {
         instruction,
         reference: reference.map(Reference::Symbol),
+        line: op.line,
     })
 }
 

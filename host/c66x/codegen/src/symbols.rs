@@ -5,6 +5,8 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use sidecore_llvm::{Layout, Linkage, Module, Opcode, TypeKind, Value};
 
+use crate::line::Files;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SymbolId(pub usize);
 
@@ -42,6 +44,7 @@ pub enum Link {
 #[derive(Default)]
 pub struct Symbols {
     pub all: Vec<Symbol>,
+    pub files: Files,
     by_value: FxHashMap<Value, SymbolId>,
 }
 

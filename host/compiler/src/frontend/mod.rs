@@ -97,6 +97,8 @@ fn run_clang(source: &Source, options: &BuildOptions, dialect: Dialect) -> io::R
     add(&[&format!("-cl-ext=-all,+{}", supported.join(",+"))]);
     add(&[&format!("-fmacro-prefix-map={EMBEDDED}=")]);
     add(&system_includes());
+    add(&[&format!("-fdebug-prefix-map={EMBEDDED}=")]);
+    add(&["-fdebug-compilation-dir=."]);
     add(&["-iquote", EMBEDDED, "-iquote", ".", "-I", EMBEDDED]);
     add(&["-ivfsoverlay", &overlay.path()]);
     add(&["-header-include-file", &included.path()]);

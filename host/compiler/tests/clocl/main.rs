@@ -10,6 +10,7 @@ mod dialect;
 mod executables;
 mod helpers;
 mod kernel_files;
+mod lines;
 mod options;
 mod simulator;
 mod sources;

@@ -38,6 +38,7 @@ fn add_contents(builder: &mut Builder, section: &mut Section) -> SectionId {
         Contents::Code => elf::SHF_ALLOC | elf::SHF_EXECINSTR,
         Contents::Constants => elf::SHF_ALLOC,
         Contents::Variables | Contents::Zeros => elf::SHF_ALLOC | elf::SHF_WRITE,
+        Contents::Notes => Default::default(),
     };
     added.id()
 }

@@ -4,8 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sidecore_c66x_isa::Mnemonic::{B, Mvkh, Nop, Spkernel};
 use sidecore_c66x_isa::{Address, FETCH_PACKET_BYTES, Instruction, Operand};
 
+use super::lines::Sequence;
 use super::{CONSTANT_SECTION, Contents, Object, Relocation, RelocationKind};
 use crate::code::{Cycle, Issue, Reference, Schedule};
+use crate::line::Line;
 use crate::select::{Result, Unsupported};
 use crate::symbols::{Location, SymbolId};
 
@@ -45,6 +47,7 @@ impl Object {
         symbol: SymbolId,
         section: &str,
         alignment: u32,
+        heading: Line,
         schedule: &Schedule,
     ) -> Result {
         let starts = FxHashMap::from_iter(schedule.starts.iter().copied());
@@ -73,7 +76,7 @@ impl Object {
             alignment.max(FETCH_PACKET_BYTES),
         );
         let (section, start) = defined.ok_or_else(too_long)?;
-        let mut offset = start;
+        let (mut offset, mut lines) = (start, Sequence::new(symbol, size, heading));
         let addresses =
             FxHashMap::from_iter(packets.iter().scan(offset, |end, (cycle, packet)| {
                 Some((
@@ -111,9 +114,11 @@ impl Object {
                     offset,
                     &(code | if index < last { PARALLEL } else { 0 }).to_le_bytes(),
                 );
+                lines.note(offset - start, issue.line);
                 offset += 4;
             }
         }
+        self.sequences.push(lines);
         for table in &schedule.tables {
             let size = 4 * table.entries.len() as u32;
             let defined = self.define(table.symbol, CONSTANT_SECTION, Contents::Constants, size, 4);

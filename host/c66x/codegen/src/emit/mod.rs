@@ -3,6 +3,7 @@
 mod data;
 mod elf;
 mod encode;
+mod lines;
 
 use std::collections::HashMap;
 
@@ -34,6 +35,8 @@ enum Contents {
     Constants,
     Variables,
     Zeros,
+    /// For tools, and never loaded.
+    Notes,
 }
 
 struct Section {
@@ -58,6 +61,7 @@ struct Definition {
 pub struct Object {
     sections: Vec<Section>,
     definitions: Vec<Definition>,
+    sequences: Vec<lines::Sequence>,
 }
 
 impl Object {

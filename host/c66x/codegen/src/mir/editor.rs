@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use sidecore_c66x_isa::Mnemonic::{self, *};
 
 use super::{BlockId, Function, Guard, Kind, Op, Range, Tuple, Value, Word, tuple};
+use crate::line::Line;
 
 /// A condition that may be known already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +26,8 @@ pub struct Editor<'a> {
     pub function: &'a mut Function,
     /// Where ops are appended.
     pub block: BlockId,
+    /// For the ops that are appended with none.
+    pub line: Line,
     origins: Vec<Origin>,
     /// A result of each pure op that has been appended, by its block and its fingerprint.
     known: FxHashMap<(BlockId, u64), Value>,
@@ -80,6 +83,7 @@ impl<'a> Editor<'a> {
         Self {
             function,
             block: Function::ENTRY,
+            line: Line::default(),
             origins,
             known: FxHashMap::default(),
             versions: FxHashMap::default(),
@@ -91,11 +95,11 @@ impl<'a> Editor<'a> {
     pub fn rewrite(&mut self, block: BlockId, mut edit: impl FnMut(&mut Self, Op)) {
         *self.versions.entry(block).or_default() += 1;
         for mut op in std::mem::take(&mut self.function[block].ops) {
-            self.block = block;
+            (self.block, self.line) = (block, op.line);
             op.rename_reads(|it| self.current(it));
             edit(self, op);
         }
-        self.block = block;
+        (self.block, self.line) = (block, Line::default());
     }
 
     /// Runs `edit` at the end of another block.
@@ -186,7 +190,8 @@ impl<'a> Editor<'a> {
     }
 
     /// Appends an op as it is, unless the block has its results already.
-    pub fn keep(&mut self, op: Op) {
+    pub fn keep(&mut self, mut op: Op) {
+        op.line = op.line.or(self.line);
         if let Some(&first) = op.results.first().filter(|_| op.is_pure()) {
             if let Some(earlier) = self
                 .earlier(&op, op.results.len())

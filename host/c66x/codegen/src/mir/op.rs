@@ -8,6 +8,7 @@ use sidecore_c66x_isa::{ControlRegister, Mnemonic, Register, RegisterSet};
 use super::Access;
 use crate::abi;
 use crate::code::Code;
+use crate::line::Line;
 use crate::symbols::Location;
 
 /// One word. The first 64 are the machine's own registers.
@@ -149,6 +150,7 @@ pub struct Op {
     /// The base of a load or store, once the offset has been added to it after the access.
     pub stepped: Option<Value>,
     pub access: Option<Access>,
+    pub line: Line,
 }
 
 impl Op {
@@ -161,6 +163,7 @@ impl Op {
             otherwise: Tuple::new(),
             stepped: None,
             access: None,
+            line: Line::default(),
         }
     }
 

@@ -80,9 +80,12 @@ pub fn select(
     }
     let start = selector.blocks[&source.entry_block()];
     selector.jump(start.into());
+    // What has no line, such as a loop over work-items, counts for the function's first.
+    let heading = selector.symbols.files.line_of(source);
     for &block in &order {
         selector.editor.block = selector.blocks[&block];
         for instruction in block.instructions() {
+            selector.editor.line = selector.symbols.files.line_of(instruction).or(heading);
             let has_left = selector.instruction(instruction);
             if has_left.map_err(blame(instruction))? {
                 break;

@@ -174,7 +174,8 @@ impl Runs {
             offset,
             bytes,
         );
-        let load = Op::load(mnemonic, own.first.source(0), offset, access);
+        let mut load = Op::load(mnemonic, own.first.source(0), offset, access);
+        load.line = own.first.line;
         if let Some(same) = own
             .added
             .iter()
