@@ -41,6 +41,7 @@ fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
     let mut units = split_libclc(&out);
     units.extend(compile_our_own("builtins", &out, &headers));
+    units.extend(compile_our_own("builtins/intrinsics", &out, &headers));
     let variants = compile_our_own("builtins/c66x", &out, &headers);
     fs::write(out.join("library.rs"), index(&units, &variants)).unwrap();
     compile_helpers(&out, &headers);

@@ -13,6 +13,7 @@ mod dsp;
 mod events;
 mod faults;
 mod fission;
+mod intrinsics;
 mod kernels;
 mod linking;
 mod math;

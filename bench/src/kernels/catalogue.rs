@@ -16,6 +16,8 @@ pub enum Set {
     HeldOut,
     /// Those with a counterpart in TI's library.
     Dsplib,
+    /// Matrix products that are written for the C66x.
+    Intrinsics,
 }
 
 impl Set {
@@ -24,6 +26,7 @@ impl Set {
             Self::Tuning => "tuning",
             Self::HeldOut => "held-out",
             Self::Dsplib => "dsplib",
+            Self::Intrinsics => "intrinsics",
         }
     }
 }
@@ -62,7 +65,7 @@ impl Workload {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Workload> {
-    [TUNING, HELD_OUT, DSPLIB].into_iter().flatten()
+    [TUNING, HELD_OUT, DSPLIB, INTRINSICS].into_iter().flatten()
 }
 
 type Pose = fn(usize, &mut Noise) -> Problem;
@@ -196,6 +199,13 @@ const DSPLIB: &[Workload] = &[
         Problem::grid(n, n, [a, Int(n), Int(n), b, Int(n), c, Int(12)])
     }),
 ];
+
+const INTRINSICS: &[Workload] = &[Workload {
+    set: Set::Intrinsics,
+    ..tuning("sgemm", [256; 2], |n, r| {
+        Problem::line(n / 64, matrices(n, r)).in_groups(1, 1)
+    })
+}];
 
 /// A filter from an image of so many channels to one of a single channel, in the ratio 16:9.
 fn image(width: usize, channels: usize, noise: &mut Noise) -> Problem {

@@ -25,7 +25,7 @@ pub use table::cells;
 
 #[derive(Args)]
 pub struct Comparison {
-    /// Tables (cpu, cold, c66x, dsplib, build), sets (tuning, held-out) and kernels to keep to
+    /// Tables (cpu, cold, c66x, dsplib, peak, build), sets (tuning, held-out) and kernels to keep to
     only: Vec<String>,
     #[command(flatten)]
     implementations: Implementations,
@@ -46,6 +46,7 @@ enum Table {
     Cold,
     C66x,
     Dsplib,
+    Peak,
     Build,
 }
 
@@ -64,7 +65,9 @@ pub fn compare(comparison: Comparison) -> Result<()> {
     }
     let chosen = catalogue::all()
         .filter(|it| names.is_empty() || names.iter().any(|name| is_named(it, name)));
-    let (routines, kernels): (Vec<_>, Vec<_>) = chosen.partition(|it| it.set == Set::Dsplib);
+    let (routines, others): (Vec<_>, Vec<_>) = chosen.partition(|it| it.set == Set::Dsplib);
+    let (products, kernels): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|it| it.set == Set::Intrinsics);
 
     let contest = Contest::new(comparison.implementations)?;
     let gcc = simulated::Gcc(comparison.tic6x);
@@ -83,6 +86,7 @@ pub fn compare(comparison: Comparison) -> Result<()> {
                 println!("\nSKIPPED dsplib: SIDECORE_DSPLIB is not set");
                 true
             }
+            (Table::Peak, _) => simulated::against_peak(&contest, &products),
             (Table::Build, _) => build_time::table(&comparison.clocl, contest.rounds)?,
         };
     }

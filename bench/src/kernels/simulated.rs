@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use sidecore_board::Board;
 use sidecore_c66x_isa::Address;
 use sidecore_c66x_sim::{Core, CoreId, Executable, Soc, Stop};
@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::catalogue::{Scale, Workload};
 use super::client::{Figure, Outcome};
 use super::loops::{call, output_of, reference};
-use super::problem::Problem;
+use super::problem::{Argument, Problem};
 use super::table::{self, Line};
 use crate::contest::{Contest, SIDECORE};
 
@@ -25,6 +25,7 @@ const START_UP: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/../host/c66x/sim/tests/outside/runtime.c"
 );
+const PEAK_FLOPS: f64 = 16.0;
 const MAX_CYCLES: u64 = 1 << 32;
 /// Buffers start this far below the stack, whose 16 MiB are write-through as global memory is.
 const DATA_DEPTH: u64 = 12 << 20;
@@ -64,6 +65,24 @@ pub fn against_dsplib(contest: &Contest, gcc: &Gcc, archive: &Path, kernels: &[&
     })
 }
 
+/// Each kernel multiplies square matrices, whose order is its last argument.
+pub fn against_peak(contest: &Contest, kernels: &[&Workload]) -> bool {
+    let title = format!("peak: core cycles, and the share of {PEAK_FLOPS} flops a cycle");
+    let columns = ["cycles", "misses"];
+    table::print(&title, &columns, &["of peak"], kernels, |workload| {
+        let trial = Trial::of(workload)?;
+        let Some(&Argument::Int(order)) = trial.problem.arguments.last() else {
+            bail!("it has no order");
+        };
+        let cost = trial.in_opencl(contest)?;
+        let flops = 2.0 * (order as f64).powi(3);
+        Ok(Line {
+            cells: cost.cells().into(),
+            ratios: vec![flops / cost.cycles as f64 / PEAK_FLOPS],
+        })
+    })
+}
+
 fn compare(
     contest: &Contest,
     name: &str,
@@ -75,29 +94,36 @@ fn compare(
     let columns = ["Sidecore", "misses", rival, "misses"];
     let ratio = format!("vs {rival}");
     table::print(&title, &columns, &[&ratio], kernels, |workload| {
-        let problem = workload.problem(Scale::Simulated);
-        let trial = Trial {
-            workload,
-            expected: reference(workload, &problem)?,
-            problem,
-        };
+        let trial = Trial::of(workload)?;
         let theirs = attempts(&trial).context(rival.to_owned())?;
         let theirs = theirs.into_iter().min().context("there is no rival")?;
         let ours = trial.in_opencl(contest);
         let ours =
             ours.with_context(|| format!("{rival} takes {} cycles; Sidecore", theirs.cycles))?;
-        let cells = [ours, theirs].into_iter().flat_map(|it| {
-            let misses = it.misses.map(|[l1d, l2]| format!("{l1d}/{l2}"));
-            [it.cycles.to_string(), misses.unwrap_or("unknown".into())]
-        });
         Ok(Line {
-            cells: cells.collect(),
+            cells: [ours.cells(), theirs.cells()].concat(),
             ratios: vec![theirs.cycles as f64 / ours.cycles as f64],
         })
     })
 }
 
-impl Trial<'_> {
+impl Cost {
+    fn cells(self) -> [String; 2] {
+        let misses = self.misses.map(|[l1d, l2]| format!("{l1d}/{l2}"));
+        [self.cycles.to_string(), misses.unwrap_or("unknown".into())]
+    }
+}
+
+impl<'a> Trial<'a> {
+    fn of(workload: &'a Workload) -> Result<Self> {
+        let problem = workload.problem(Scale::Simulated);
+        Ok(Self {
+            workload,
+            expected: reference(workload, &problem)?,
+            problem,
+        })
+    }
+
     fn in_opencl(&self, contest: &Contest) -> Result<Cost> {
         let run = |figure: Figure| {
             let mut client = contest.client(SIDECORE)?;

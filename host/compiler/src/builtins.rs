@@ -6,6 +6,7 @@ use sidecore_image::Target;
 use sidecore_llvm::{Builder, Linkage, Module, Opcode, Type, Value, fast_math};
 
 use crate::error::{Error, Result};
+use crate::intrinsics;
 use crate::primitives::unmangled;
 
 // `UNITS`, and `SYMBOLS`, which gives each symbol's unit in the order of their names.
@@ -21,6 +22,7 @@ pub fn link(module: &Module, target: Target) -> Result<()> {
             .collect();
         if units.is_empty() {
             saturate_conversions(module);
+            intrinsics::bind(module, target);
             if target == Target::C66x {
                 loosen_fused_operations(module);
             }

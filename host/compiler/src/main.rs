@@ -10,6 +10,7 @@ mod code;
 mod driver;
 mod error;
 mod frontend;
+mod intrinsics;
 mod link;
 mod loops;
 mod passes;

@@ -27,6 +27,7 @@ use crate::machine::Machine;
 use crate::mir::Kind;
 use crate::pipeline::Pipeline;
 use crate::select::Unsupported;
+pub use crate::select::{INSTRUCTION_PREFIX, has_instruction};
 use crate::symbols::{Link, Symbols};
 
 /// The layout of types that the optimiser should work with.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use sidecore_c66x_codegen::INSTRUCTION_PREFIX;
 use sidecore_image::Target;
 use sidecore_llvm::{Module, Opcode, Value};
 
@@ -11,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::primitives::Primitive;
 
 pub fn everything_defined(module: &Module, target: Target) -> Result<()> {
-    let is_instruction = |it: Value| target == Target::C66x && it.name().starts_with("c66x.");
+    let is_instruction =
+        |it: Value| target == Target::C66x && it.name().starts_with(INSTRUCTION_PREFIX);
     let provided = |it: Value| {
         it.is_function() && (it.is_intrinsic() || Primitive::of(it).is_some() || is_instruction(it))
     };

@@ -8,10 +8,32 @@ use super::integer::Int;
 use super::operations::{check_precision, flatten, has_no_nans};
 use super::{Result, Selector, float, shape, unsupported};
 use crate::abi;
-use crate::mir::{Editor, Kind, Op, Range, Word, tuple};
+use crate::machine::Machine;
+use crate::mir::{Editor, Kind, Op, Range, Value, Word, tuple};
 
 /// A call of a function whose name starts with this is the instruction that the rest names.
 pub const INSTRUCTION_PREFIX: &str = "c66x.";
+
+/// What follows a dot only tells apart functions of different types.
+fn callable(name: &str) -> Option<Mnemonic> {
+    let mnemonic: Mnemonic = name.split('.').next()?.parse().ok()?;
+    let is_plain = mnemonic.access_bytes().is_none() && !mnemonic.is_loop_control();
+    let is_quick = forms_of(mnemonic).iter().any(|it| it.timing.latency < 8);
+    (is_plain && is_quick).then_some(mnemonic)
+}
+
+/// Whether a call can stand for this instruction, on registers of so many words each.
+pub fn has_instruction(name: &str, sources: &[u32], result: u32) -> bool {
+    let registers = |words| (Value::PHYSICAL..Value::PHYSICAL + words).map(Value);
+    let sources = sources
+        .iter()
+        .map(|&it| registers(it).map(Word::from).collect());
+    sources.len() <= 2
+        && callable(name).is_some_and(|mnemonic| {
+            let op = Op::new(Kind::Machine(mnemonic), sources).giving(registers(result));
+            Machine::default().accepts(&op)
+        })
+}
 
 /// They only inform the optimiser.
 const HINTS: [&str; 10] = [
@@ -96,16 +118,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn named_instruction(&mut self, call: llvm::Value, name: &str) -> Result<Vec<Word>> {
-        let is_known = |it: &Mnemonic| forms_of(*it).iter().any(|form| form.timing.latency < 5);
-        let is_plain = |it: &Mnemonic| it.access_bytes().is_none() && !it.is_loop_control();
         let kind = match name.strip_prefix("mvc.") {
             Some(register) => register.parse().ok().map(Kind::Control),
-            None => name
-                .parse()
-                .ok()
-                .filter(is_known)
-                .filter(is_plain)
-                .map(Kind::Machine),
+            None => callable(name).map(Kind::Machine),
         };
         let words = self.layout_words(call.ty());
         let (Some(kind), 0..=3, 0..=2 | 4) = (kind, call.argument_count(), words) else {

@@ -22,6 +22,7 @@ use sidecore_llvm::{self as llvm, Layout, Opcode, Type};
 
 use self::calls::Leaving;
 use self::integer::Int;
+pub use self::intrinsics::{INSTRUCTION_PREFIX, has_instruction};
 use self::provenance::Provenance;
 use self::shape::scalars;
 use crate::mir::{BlockId, Editor, Function, Kind, Op, Word};

@@ -1,0 +1,2 @@
+#define matmul sgemm
+#include "../tuning/matmul.c"
