@@ -5,6 +5,9 @@ use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
+#[path = "../llvm/prefix.rs"]
+mod prefix;
+
 /// Each uses only later ones.
 const CLANG_PARTS: &str = "CodeGen Frontend Driver Options Parse Serialization Sema APINotes Edit \
     AnalysisLifetimeSafety Analysis ASTMatchers AST Lex Support Basic";
@@ -12,11 +15,9 @@ const LLVM_PARTS: &str = "bitwriter coverage frontenddriver frontendhlsl fronten
     passes plugins windowsdriver";
 
 fn main() {
-    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     println!("cargo::rerun-if-env-changed=TARGET_LLVM");
     println!("cargo::rerun-if-changed=src");
-    let prefix = env::var_os("LLVM_SYS_221_PREFIX").expect("LLVM_SYS_221_PREFIX is not set");
-    let prefix = PathBuf::from(prefix);
+    let prefix = prefix::llvm_prefix();
     let linked = env::var_os("TARGET_LLVM").map_or(prefix.clone(), PathBuf::from);
     cc::Build::new()
         .cpp(true)

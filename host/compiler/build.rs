@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+#[path = "../llvm/prefix.rs"]
+mod prefix;
 #[path = "src/frontend/target.rs"]
 mod target;
 
@@ -24,7 +26,6 @@ const UNFIT_IN_LIBCLC: &[&str] = &[
 const FUNCTIONS_PER_UNIT: usize = 160;
 
 fn main() {
-    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     println!("cargo::rerun-if-changed=builtins");
     println!("cargo::rerun-if-changed=helpers");
     println!("cargo::rerun-if-changed=include");
@@ -171,8 +172,7 @@ fn symbols(bitcode: &Path, kinds: &str) -> Vec<String> {
 }
 
 fn tool_path(name: &str) -> PathBuf {
-    let prefix = env::var_os("LLVM_SYS_221_PREFIX").expect("LLVM_SYS_221_PREFIX is not set");
-    Path::new(&prefix).join("bin").join(name)
+    prefix::llvm_prefix().join("bin").join(name)
 }
 
 fn tool(name: &str) -> Command {

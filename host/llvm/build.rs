@@ -2,8 +2,9 @@
 //! kernel.
 
 use std::env;
-use std::path::Path;
 use std::process::Command;
+
+mod prefix;
 
 const PARTS: [&str; 6] = [
     "passes",
@@ -15,7 +16,6 @@ const PARTS: [&str; 6] = [
 ];
 
 fn main() {
-    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     println!("cargo::rerun-if-env-changed=TARGET_LLVM");
     // In a cross build, this machine's `llvm-config` names the libraries and the target's are linked.
     let folder = env::var("TARGET_LLVM").map_or_else(|_| config(&["--libdir"]), |it| it + "/lib");
@@ -31,8 +31,7 @@ fn main() {
 }
 
 fn config(arguments: &[&str]) -> String {
-    let prefix = env::var_os("LLVM_SYS_221_PREFIX").expect("LLVM_SYS_221_PREFIX is not set");
-    let program = Path::new(&prefix).join("bin/llvm-config");
+    let program = prefix::llvm_prefix().join("bin/llvm-config");
     let output = Command::new(&program).args(arguments).output();
     let output = output.unwrap_or_else(|cause| panic!("{program:?}: {cause}; try `make setup`"));
     assert!(output.status.success(), "{program:?} failed: {output:?}");

@@ -107,6 +107,10 @@ impl Dependency {
         }
     }
 
+    pub fn path(&self) -> &Path {
+        self.path.as_ref()
+    }
+
     pub fn is_unchanged(&self) -> bool {
         *self
             == match self.state {

@@ -11,7 +11,8 @@ mod sim;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use anyhow::Context;
+use clap::{CommandFactory, Parser};
 
 /// Runs OpenCL kernels on Sidecore's devices.
 ///
@@ -32,6 +33,12 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if let Some(share) = sidecore_manuals::requested() {
+        let written = sidecore_manuals::write(&share, Command::command(), &[]);
+        return exit_code(
+            written.with_context(|| format!("cannot write into {}", share.display())),
+        );
+    }
     let command = Command::parse();
     // The firmware has a logger of its own.
     if !matches!(command, Command::Serve(_)) {
@@ -47,6 +54,10 @@ fn main() -> ExitCode {
         Command::Board(arguments) => board::write(&arguments, out),
         Command::Serve(arguments) => serve::serve(&arguments),
     };
+    exit_code(outcome)
+}
+
+fn exit_code(outcome: anyhow::Result<()>) -> ExitCode {
     match outcome {
         Err(error) if !is_broken_pipe(&error) => {
             let _ = writeln!(io::stderr(), "error: {error:#}");

@@ -26,7 +26,7 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
 /// Compiles C, LLVM bitcode or LLVM text to one relocatable C6000 object.
 #[derive(Parser)]
 #[command(name = "clocl", version)]
-struct Arguments {
+pub struct Arguments {
     #[arg(long, required = true)]
     bare: bool,
     /// C (.c), or IR for any 32-bit little-endian target

@@ -13,6 +13,7 @@ use sidecore_build::options::Relaxation;
 use sidecore_build::{ByteBuf, Request, Step};
 use sidecore_image::Target;
 
+use crate::depfile::Included;
 use crate::driver;
 use crate::pipeline::Listings;
 
@@ -27,7 +28,7 @@ const LIBRARY_OPTIONS: [&str; 2] = [CREATE_LIBRARY, "-enable-link-options"];
     -enable-link-options. `clocl --bare --help` and `clocl --executable --help` \
                   tell how to compile C and link for the bare C66x."
 )]
-struct Arguments {
+pub struct Arguments {
     /// Sources (.cl, .clc), objects, libraries or bitcode
     #[arg(required = true)]
     files: Vec<PathBuf>,
@@ -37,6 +38,11 @@ struct Arguments {
     /// The file to write [default: the first input's name, in the working directory]
     #[arg(short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Also write a rule for make that lists the files that were read
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
+    #[arg(skip)]
+    included: Included,
     #[command(flatten)]
     source: SourceFlags,
     /// Keep source lines in the binary
@@ -99,6 +105,9 @@ pub fn run() -> Result<ExitCode> {
     let binary = arguments.make(listings.as_mut())?;
 
     write(&output, &binary)?;
+    if let Some(depfile) = &arguments.depfile {
+        write(depfile, arguments.included.rule(&output, &arguments.files))?;
+    }
     if arguments.header {
         write(&output.with_extension("dsp_h"), c_array(&output, &binary))?;
     }
@@ -237,6 +246,7 @@ impl Arguments {
         };
         let reply = driver::answer(&request, file, listings);
         eprint!("{}", reply.log);
+        self.included.note(reply.dependencies.as_deref());
         let file = file.display();
         if self.verbose {
             let (options, time) = (request.options, started.elapsed());

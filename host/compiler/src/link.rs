@@ -20,7 +20,7 @@ const DEFAULT_SCRIPT: &str = include_str!("../../../linker-scripts/c66x-program.
 /// Links a bare C66x executable, for `sidecore sim` or for Linux's remoteproc.
 #[derive(Parser)]
 #[command(name = "clocl", version)]
-struct Arguments {
+pub struct Arguments {
     #[arg(long, required = true)]
     executable: bool,
     /// C6000 objects, `ar` archives of them, and assembly (.s)

@@ -7,6 +7,7 @@ mod bare;
 mod builtins;
 mod cli;
 mod code;
+mod depfile;
 mod driver;
 mod error;
 mod frontend;
@@ -26,6 +27,7 @@ use std::path::Path;
 use std::process::{self, ExitCode};
 
 use anyhow::Context;
+use clap::CommandFactory;
 use sidecore_build::{Failure, Message, Reply, Request, SERVE};
 
 fn main() -> ExitCode {
@@ -34,6 +36,8 @@ fn main() -> ExitCode {
     sidecore_llvm::configure(&[pipeline::LLVM_OPTIONS, own_options].concat());
     let outcome = if std::env::args_os().skip(1).eq([SERVE]) {
         serve()
+    } else if let Some(share) = sidecore_manuals::requested() {
+        write_manuals(&share)
     } else if std::env::args_os().any(|it| it == link::FLAG) {
         link::run()
     } else if is_bare {
@@ -45,6 +49,16 @@ fn main() -> ExitCode {
         eprintln!("clocl: {cause:#}");
         ExitCode::FAILURE
     })
+}
+
+fn write_manuals(share: &Path) -> anyhow::Result<ExitCode> {
+    let modes = [
+        ("clocl-bare", bare::Arguments::command()),
+        ("clocl-executable", link::Arguments::command()),
+    ];
+    sidecore_manuals::write(share, cli::Arguments::command(), &modes)
+        .with_context(|| format!("cannot write into {}", share.display()))?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn serve() -> anyhow::Result<ExitCode> {

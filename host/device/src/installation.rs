@@ -43,7 +43,20 @@ pub fn compiler() -> Result<PathBuf, Error> {
 }
 
 pub fn firmware(name: &str) -> Result<PathBuf, Error> {
-    find(&Path::new("share/sidecore/firmware").join(name))
+    let file = Path::new("share/sidecore/firmware").join(name);
+    find(&file).map_err(|missing| match (&*PREFIX, command()) {
+        // As after `cargo install`, which builds programs only.
+        (Some(prefix), Ok(_)) => Error::Setup {
+            problem: format!("the firmware `{}` is missing", prefix.join(file).display()),
+            fix: format!(
+                "run `make install-firmware PREFIX={}` in the sources of Sidecore {}, or copy that \
+                 folder from the release's tarball",
+                prefix.display(),
+                env!("CARGO_PKG_VERSION")
+            ),
+        },
+        _ => missing,
+    })
 }
 
 /// The C66x image that the board names, fitted to it. For a board that is shipped, that changes nothing.

@@ -54,7 +54,9 @@ pub enum Error {
     /// Something that the machine lacks, and how to supply it.
     #[error("{problem}; {fix}")]
     Setup { problem: String, fix: String },
-    #[error("`{0}` is not installed; set SIDECORE_PREFIX to the folder that `make install` filled")]
+    #[error(
+        "`{0}` is not installed; install it, or name the prefix that holds it in SIDECORE_PREFIX"
+    )]
     NotInstalled(PathBuf),
     #[error("cannot {action}: {cause}")]
     System {

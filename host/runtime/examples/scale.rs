@@ -3,24 +3,17 @@
 use std::error::Error;
 use std::{env, fs};
 
-use sidecore_runtime::{Buffer, Context, Device, Kernel, Program, Queue, Range};
+use sidecore_runtime::{Array, Kernel, Program, Queue, Range};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let path = env::args_os().nth(1).ok_or("usage: scale scale.out")?;
-    let device = &Device::all()?[0];
-    let context = Context::new([device.clone()])?;
-    let queue = Queue::new(&context, device, Default::default())?;
-    let binary = Program::read_binary(device, fs::read(path)?)?;
-    let program = Program::from_binaries(&context, &[(device.clone(), binary)])?;
-    program.build("")?;
-
-    let mut samples = [1.0_f32, 2.0, 3.0];
-    let buffer = Buffer::from_slice(&context, &samples)?;
+    let queue = Queue::open()?;
+    let program = Program::load(queue.context(), fs::read(path)?)?;
     let mut scale = Kernel::new(&program, "scale")?;
-    scale.set_buffer(0, Some(&buffer))?;
-    scale.set_value(1, &0.5_f32)?;
-    queue.launch(&scale, &Range::new(&[samples.len()]), &[])?;
-    queue.read(&buffer, 0, &mut samples, &[])?;
-    println!("{samples:?}");
+
+    let samples = Array::from_slice(queue.context(), &[1.0_f32, 2.0, 3.0])?;
+    let items = [samples.len()];
+    queue.run(&mut scale, &Range::new(&items), &[&samples, &0.5_f32])?;
+    println!("{:?}", samples.to_vec(&queue)?);
     Ok(())
 }

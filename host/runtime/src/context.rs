@@ -56,6 +56,7 @@ impl Context {
         Ok(Self(Arc::new(inner)))
     }
 
+    /// Its devices, each once, in the order given.
     pub fn devices(&self) -> &[Device] {
         &self.0.devices
     }

@@ -41,6 +41,7 @@ impl Device {
         ALL.as_deref().map_err(Error::clone)
     }
 
+    /// A device of your own choosing, whatever the environment says.
     pub fn new(description: Description) -> Self {
         Self(Arc::new(Part {
             parent: None,
@@ -57,6 +58,7 @@ impl Device {
         &self.0.whole.description
     }
 
+    /// How many cores it has.
     pub fn cores(&self) -> u32 {
         self.0.cores.count()
     }
@@ -66,6 +68,7 @@ impl Device {
         self.description().heap().size
     }
 
+    /// The largest buffer that it can hold.
     pub fn max_buffer_size(&self) -> Size {
         const FOR_PROGRAMS: Size = Size(16 << 20);
         self.global_memory() - FOR_PROGRAMS

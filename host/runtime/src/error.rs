@@ -1,8 +1,10 @@
 use std::sync::Arc;
 
+/// The outcome of a call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Clone, Debug, thiserror::Error)]
+/// Why a call or a command failed. Its message names the cause, and `{:?}` shows that too.
+#[derive(Clone, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Device(#[from] sidecore_device::Error),
@@ -26,6 +28,12 @@ pub enum Error {
         start: usize,
         end: usize,
         size: usize,
+    },
+    #[error("elements {start}..{end} are outside an array of {len}")]
+    OutsideArray {
+        start: usize,
+        end: usize,
+        len: usize,
     },
     #[error("a sub-buffer must start at a multiple of 128 bytes, not at {0}")]
     Misaligned(usize),
@@ -63,6 +71,14 @@ pub enum Error {
         type_name: String,
         given: usize,
     },
+    #[error("argument {argument} is a `{type_name}`, which cannot be set to {given}")]
+    ArgumentType {
+        argument: String,
+        type_name: String,
+        given: String,
+    },
+    #[error("kernel `{kernel}` cannot be given {given} arguments")]
+    ArgumentCount { kernel: String, given: usize },
     #[error("argument `{0}` is not set, or its buffer has been released")]
     ArgumentUnset(String),
 

@@ -75,6 +75,7 @@ impl Event {
         self.report().map(|()| status)
     }
 
+    /// Waits until the command is over, and says why if it failed.
     pub fn wait(&self) -> Result<()> {
         scheduler::wait(self);
         self.report()
@@ -172,18 +173,22 @@ impl UserEvent {
     /// What a dropped event is failed with.
     const ABANDONED: i32 = i32::MIN;
 
+    /// An event that is yet to end.
     pub fn new() -> Self {
         Self(scheduler::user_event())
     }
 
+    /// What commands can wait for.
     pub fn event(&self) -> &Event {
         &self.0
     }
 
+    /// Lets what waits for it run.
     pub fn complete(&self) -> Result<()> {
         scheduler::end_user_event(&self.0, None)
     }
 
+    /// Fails it, and what waits for it.
     pub fn fail(&self, code: i32) -> Result<()> {
         scheduler::end_user_event(&self.0, Some(Failure::new(Error::Cancelled(code))))
     }

@@ -41,6 +41,7 @@ enum Setting {
 }
 
 impl Kernel {
+    /// Finds a kernel by name. None of its arguments is set.
     pub fn new(program: &Program, name: &str) -> Result<Self> {
         let (entries, attachment) = program.entries(name)?;
         let signature = entries
@@ -62,16 +63,19 @@ impl Kernel {
         })
     }
 
+    /// Its program's context.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.code.context
     }
 
+    /// Its name, its parameters and the memory that it needs.
     #[inline]
     pub fn descriptor(&self) -> &image::Kernel {
         self.code.signature.kernel()
     }
 
+    /// The declaration of one parameter.
     #[inline]
     pub fn argument(&self, index: usize) -> Result<&Argument> {
         let arguments = &self.descriptor().arguments;

@@ -26,6 +26,7 @@ pub struct Range<'a> {
 }
 
 impl<'a> Range<'a> {
+    /// So many work-items in each dimension, in groups that the runtime chooses.
     pub fn new(global: &'a [usize]) -> Self {
         Self {
             global,
@@ -34,6 +35,7 @@ impl<'a> Range<'a> {
         }
     }
 
+    /// The same items, in work-groups of this size.
     pub fn in_groups_of(self, local: &'a [usize]) -> Self {
         let local = Some(local);
         Self { local, ..self }

@@ -10,6 +10,7 @@ use crate::context::Site;
 use crate::scheduler::HostWork;
 use crate::{Error, Result};
 
+/// What the host will do with a mapping.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MapMode {
     Read,
@@ -27,6 +28,7 @@ pub(crate) struct Mapping {
 }
 
 impl Buffer {
+    /// How many of its mappings have not been unmapped.
     pub fn map_count(&self) -> usize {
         self.0.mappings.lock().len()
     }

@@ -54,6 +54,7 @@ impl Buffer {
         Self::allocate(context, size, access, None)
     }
 
+    /// A buffer that starts as a copy of `contents`.
     pub fn from_slice<T: IntoBytes + Immutable>(context: &Context, contents: &[T]) -> Result<Self> {
         // SAFETY: it is only read, and only during the call.
         let host = unsafe { HostMemory::new(NonNull::from(contents).cast()) };
@@ -137,6 +138,7 @@ impl Buffer {
         Ok(Self::view(storage, parent, self.in_storage(part), access))
     }
 
+    /// Its size in bytes.
     #[inline]
     pub fn size(&self) -> usize {
         self.0.range.len()
@@ -147,6 +149,7 @@ impl Buffer {
         self.0.range.start - self.0.parent.as_ref().map_or(0, |it| it.0.range.start)
     }
 
+    /// The context whose devices can use it.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.0.storage.context

@@ -72,6 +72,7 @@ pub enum BuildStatus {
 }
 
 impl Program {
+    /// A program that is yet to be [built](Self::build).
     pub fn from_source(context: &Context, source: impl Into<Vec<u8>>) -> Self {
         Self::new(context, context.devices(), Some(source.into()))
     }
@@ -115,14 +116,17 @@ impl Program {
         }))
     }
 
+    /// The context that it was made in.
     pub fn context(&self) -> &Context {
         &self.0.context
     }
 
+    /// The devices that it can be built for.
     pub fn devices(&self) -> &[Device] {
         &self.0.devices
     }
 
+    /// Its OpenCL C, unless it was made from binaries or by linking.
     pub fn source(&self) -> Option<&[u8]> {
         self.0.source.as_deref()
     }
@@ -142,6 +146,7 @@ impl Program {
         self.begin_build(self.devices(), options.into())?.run()
     }
 
+    /// Like [`build`](Self::build), for some of its devices and on a thread of your choice.
     pub fn begin_build(&self, devices: &[Device], options: OsString) -> Result<Job> {
         let from_source = self
             .source()

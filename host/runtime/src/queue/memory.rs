@@ -44,6 +44,7 @@ impl Queue {
         self.write_rect((buffer, ours), (host, theirs), Blocking::Yes, after)
     }
 
+    /// Copies a block of up to three dimensions from a buffer to the host.
     pub fn read_rect(
         &self,
         from: (&Buffer, Rect),
@@ -54,6 +55,7 @@ impl Queue {
         self.enqueue(self.transfer(from, to, Direction::ToHost)?, after, blocking)
     }
 
+    /// Copies a block of up to three dimensions from the host to a buffer.
     pub fn write_rect(
         &self,
         to: (&Buffer, Rect),
@@ -86,6 +88,7 @@ impl Queue {
         Ok(Work::Host(HostWork { run, bytes }))
     }
 
+    /// Copies a block between buffers, or between parts of one that do not overlap.
     pub fn copy(
         &self,
         (source, from): (&Buffer, Rect),
@@ -173,6 +176,7 @@ impl Queue {
         Ok((pointer, event?))
     }
 
+    /// Ends a mapping, and gives devices what the host wrote there.
     pub fn unmap(&self, buffer: &Buffer, pointer: *mut u8, after: &[Event]) -> Result<Event> {
         self.context().check_owns("the buffer", buffer.context())?;
         self.enqueue(Work::Host(buffer.unmap(pointer)?), after, Blocking::No)

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use crate::scheduler::{self, Events, Fence, Order, Route, Work};
 use crate::{Context, Device, Error, Event, Kernel, Range, Result};
 
+/// How a [`Queue`] works. The default runs commands in order, and does not time them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct QueueOptions {
     /// Commands wait only for their events and for barriers, so independent ones run on different
@@ -52,6 +53,7 @@ impl Queue {
         })
     }
 
+    /// The context whose buffers and kernels it takes.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.route.context
