@@ -1,16 +1,34 @@
 //! A kernel that goes wrong fails its event, and nothing else.
 
+use std::fs;
+use std::sync::mpsc::Receiver;
+
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use support::*;
 
+use crate::events::counter;
 use crate::process::start_endless_kernel;
 
 const STORE: &str =
     "kernel void store(uint address) { *(global volatile int *)(size_t)address = 1; }";
 
+/// A session, and the messages for its context's callback.
+pub fn listening() -> Result<(Session, Receiver<String>)> {
+    let device = &Platform::first()?.devices()?[0];
+    let (context, messages) = Context::with_messages(device)?;
+    Ok((Session::within(&context, device)?, messages))
+}
+
+pub fn kill_helpers() -> Verdict {
+    for helper in processes::helpers() {
+        kill(Pid::from_raw(helper.cast_signed()), Signal::SIGKILL)?;
+    }
+    Ok(())
+}
+
 #[track_caller]
-fn check_failed(event: &Event) {
+pub fn check_failed(event: &Event) {
     fails(event.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     assert!(event.status().is_ok_and(i32::is_negative));
 }
@@ -31,7 +49,7 @@ fn a_wild_store_fails_its_event_and_the_context_goes_on(cl: &Session) -> Verdict
 
 #[apply(on_each_device)]
 fn a_fault_fails_the_commands_that_wait_for_its_event(cl: &Session) -> Verdict {
-    let ((increment, count), mut store) = (crate::events::counter(cl)?, cl.kernel(STORE)?);
+    let ((increment, count), mut store) = (counter(cl)?, cl.kernel(STORE)?);
     store.set(0, &16_u32)?;
     let before = cl.queue.track().task(&increment)?;
     let fault = cl.queue.track().task(&store)?;
@@ -40,6 +58,121 @@ fn a_fault_fails_the_commands_that_wait_for_its_event(cl: &Session) -> Verdict {
     check_failed(&fault);
     assert_eq!(before.status()?, CL_COMPLETE);
     assert_eq!(cl.read::<u32>(&count)?, [1]);
+    Ok(())
+}
+
+const CULPRITS: &str = "kernel void stray(uint far) {
+        *(global volatile int *)(size_t)far = 1;
+    }
+    kernel void trap(uint far) {
+        if (far) __builtin_trap();
+    }
+    kernel void overflow(uint far) {
+        volatile int deep[300000];
+        for (int i = 0; far; i -= 64) deep[i] = i;
+    }
+    kernel void last_group(uint far) {
+        if (get_group_id(0) + 1 == get_num_groups(0))
+            *(global volatile int *)(size_t)far = 1;
+    }";
+
+#[apply(application)]
+fn meets_every_fault() -> Verdict {
+    let (cl, messages) = listening()?;
+    let (kept, helpers) = (cl.context.buffer_from(&noise(4096))?, processes::helpers());
+    for (options, knows_lines) in [("", false), ("-g", true), ("-g -cl-opt-disable", true)] {
+        let program = cl.build(CULPRITS, options)?;
+        for (name, groups, deed, line) in [
+            ("stray", 1, "reached outside device memory, to 0x00000010", 2),
+            ("trap", 1, "ran into a trap", 5),
+            ("overflow", 1, "overflowed its stack", 9),
+            ("last_group", 300, "reached outside device memory, to 0x00000010", 13),
+        ] {
+            let mut kernel = program.kernel(name)?;
+            kernel.set(0, &16_u32)?;
+            let event = cl.queue.track().launch(&kernel, Range::in_groups(groups, 1))?;
+            check_failed(&event);
+            assert_eq!(event.status()?, CL_OUT_OF_RESOURCES);
+            let place = if knows_lines { format!(", at <source>:{line}") } else { String::new() };
+            assert_eq!(messages.recv()?, format!("kernel `{name}` {deed}{place}"));
+        }
+    }
+    same(&cl.read::<u32>(&kept)?, noise(4096));
+    assert_eq!(processes::helpers(), helpers, "the cores recover by themselves");
+    still_works(&cl)
+}
+
+#[apply(on_each_device)]
+fn the_callback_and_the_log_name_the_kernel_the_fault_and_the_line() -> Verdict {
+    let output = start(meets_every_fault).output()?;
+    let log = String::from_utf8(output.stderr)?;
+    assert!(output.status.success(), "{log}");
+    holds(&log, "kernel `trap` ran into a trap, at <source>:5");
+    assert_eq!(log.lines().count(), 12, "{log}");
+    Ok(())
+}
+
+#[apply(on_each_device)]
+fn a_fault_spares_the_commands_of_other_queues(cl: &Session) -> Verdict {
+    let (mut store, gate) = (cl.kernel(STORE)?, cl.context.user_event()?);
+    store.set(0, &16_u32)?;
+    let ((doomed, untouched), (increment, count)) = (counter(cl)?, counter(cl)?);
+    // More queues than any device has cores, so that some share the ring of the fault.
+    let others: Vec<_> = (0..70).map(|_| cl.context.queue(&cl.device, 0)).collect::<Result<_>>()?;
+    cl.queue.after(&[&gate]).task(&store)?;
+    let last = cl.queue.track().task(&doomed)?;
+    let mut previous = gate.retain();
+    let mut spared = Vec::new();
+    for queue in &others {
+        spared.push(queue.after(&[&gate]).fill(&cl.zeros::<u32>(1)?, 1_u32, 0, 4)?);
+        previous = queue.after(&[&previous]).task(&increment)?;
+    }
+    gate.complete()?;
+    check_failed(&last);
+    spared.iter().chain([&previous]).try_for_each(Event::wait)?;
+    assert_eq!((cl.read::<u32>(&count)?, cl.read::<u32>(&untouched)?), (vec![70], vec![0]));
+    Ok(())
+}
+
+#[apply(on_each_device)]
+fn a_fault_inside_an_atomic_operation_or_a_copy_is_survived(cl: &Session) -> Verdict {
+    let program = cl.build(
+        "typedef struct { int words[4000]; } Big;
+        kernel void count(global uint *total) { atomic_inc(total); }
+        kernel void copy(global Big *to, global Big *from) { *to = *from; }",
+        "",
+    )?;
+    let (mut count, mut copy) = (program.kernel("count")?, program.kernel("copy")?);
+    let total = cl.zeros::<u32>(4000)?;
+    assert!(cl.run(&mut count, Range::in_groups(64, 1), &[&NoBuffer]).is_err());
+    assert!(cl.run(&mut copy, 1, &[&NoBuffer, &total]).is_err());
+    cl.run(&mut count, Range::in_groups(64, 1), &[&total])?;
+    assert_eq!(cl.read::<u32>(&total)?[0], 64);
+    Ok(())
+}
+
+#[apply(on_each_device)]
+fn a_kernel_that_wipes_the_mailbox_hangs_nothing(cl: &Session) -> Verdict {
+    let mut wipe = cl.kernel(
+        "kernel void wipe(uint start, uint fault) {
+            for (uint at = start + (1 << 20); at > start;) *(global volatile uint *)(at -= 4) = 0;
+            if (fault) *(global volatile uint *)(size_t)fault = 0;
+        }",
+    )?;
+    let board = std::env::var_os("SIDECORE_BOARD").map(sidecore_board::Board::open).transpose()?;
+    let start = match device_names()[0].as_str() {
+        "cpu" => sidecore_board::Machine::hosted().memory["shared"].base,
+        "qemu" => sidecore_board::Machine::mps3_an547().memory["shared"].base,
+        _ => board.unwrap_or_default().linux.expect("a board with a device").cmem.base,
+    };
+    let (kept, spare) = (cl.context.buffer_from(&ascending(64))?, cl.zeros::<u32>(1)?);
+    for fault in [0_u32, 16] {
+        // Without a fault it may end as if all were well, and the next command finds the damage.
+        let wiped = cl.run(&mut wipe, 1, &[&start, &fault]);
+        assert!(wiped.and_then(|()| cl.queue.track().fill(&spare, 0_u32, 0, 4)?.wait()).is_err());
+        still_works(cl)?;
+    }
+    same(&cl.read::<u32>(&kept)?, 0..64);
     Ok(())
 }
 
@@ -66,15 +199,36 @@ fn a_private_array_larger_than_any_stack_is_an_error(cl: &Session) -> Verdict {
 }
 
 #[apply(on_each_device)]
-fn the_death_of_the_cores_fails_their_work_and_hangs_nothing(cl: &Session) -> Verdict {
-    let endless = start_endless_kernel(cl)?;
-    let behind = cl.queue.after(&[&endless]).marker()?;
-    for helper in processes::helpers() {
-        kill(Pid::from_raw(helper.cast_signed()), Signal::SIGKILL)?;
+fn the_death_of_the_cores_fails_only_what_they_had_started() -> Verdict {
+    let (cl, messages) = listening()?;
+    let ((increment, count), kept) = (counter(&cl)?, cl.context.buffer_from(&noise(64))?);
+    // On a device with one core, the other queue's command waits in the same ring.
+    let (endless, other) = (start_endless_kernel(&cl)?, cl.context.queue(&cl.device, 0)?);
+    let behind = cl.queue.track().task(&increment)?;
+    let has_one_core = cl.device.info(CL_DEVICE_MAX_COMPUTE_UNITS).value::<u32>()? == 1;
+    let unrelated = other.track().task(&increment)?;
+    if !has_one_core {
+        unrelated.wait()?;
     }
+    kill_helpers()?;
     check_failed(&endless);
     check_failed(&behind);
-    Ok(())
+    unrelated.wait()?;
+    holds(&messages.recv()?, "kernel `k` did not finish: the device stopped");
+    assert_eq!(cl.read::<u32>(&count)?, [1]);
+    same(&cl.read::<u32>(&kept)?, noise(64));
+    still_works(&cl)
+}
+
+#[apply(on_each_device)]
+fn cores_that_die_while_idle_cost_no_command(cl: &Session) -> Verdict {
+    still_works(cl)?;
+    let helpers = processes::helpers();
+    kill_helpers()?;
+    eventually("the runtime has seen them go", || {
+        helpers.iter().all(|id| !fs::exists(format!("/proc/{id}")).unwrap_or(false))
+    });
+    still_works(cl)
 }
 
 #[apply(application)]

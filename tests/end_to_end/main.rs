@@ -27,6 +27,7 @@ mod ranges;
 mod several_devices;
 mod source;
 mod threads;
+mod time_limits;
 mod transfers;
 mod vectorising;
 

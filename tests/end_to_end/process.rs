@@ -130,7 +130,10 @@ fn the_library_exports_only_opencl_and_loads_no_llvm(cl: &Session) -> Verdict {
         .arg(stage().join("lib/libsidecore.so"))
         .run();
     holds(&symbols, "clGetExtensionFunctionAddress");
-    assert!(symbols.lines().all(|name| name.starts_with("cl")), "{symbols}");
+    assert!(
+        symbols.lines().all(|name| name.starts_with("cl") || name.starts_with("__")),
+        "{symbols}"
+    );
 
     still_works(cl)?;
     let mapped = fs::read_to_string("/proc/self/maps")?;

@@ -20,7 +20,7 @@ fn out_of_order(cl: &Session) -> Result<Queue> {
 #[apply(on_each_device)]
 fn a_queue_describes_itself(cl: &Session) -> Verdict {
     let flags = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
-    assert_eq!(cl.device.info(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES).value::<u64>()?, flags);
+    assert_eq!(cl.device.info(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES).value::<u64>()? & flags, flags);
     let queue = cl.context.queue(&cl.device, flags)?;
     assert_eq!(queue.info(CL_QUEUE_CONTEXT).value::<usize>()?, cl.context.id());
     assert_eq!(queue.info(CL_QUEUE_DEVICE).value::<usize>()?, cl.device.id());

@@ -122,7 +122,7 @@ int main(int count, char **arguments) {
         REQUIRE(!succeeds(endless));
     } else {
         REQUIRE(!strcmp(part, "crash"));
-        REQUIRE(!succeeds(launch("crash", buffer, 16, 1)));
+        REQUIRE(!succeeds(launch("crash", buffer, 0x800000, 1)));
     }
     REQUIRE(add_once(buffer) && holds(kept, WORDS, 7, 1));
     return 0;

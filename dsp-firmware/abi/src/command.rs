@@ -5,6 +5,7 @@
 
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
+use crate::fault::Fault;
 use crate::kernel::{MAX_ARGUMENTS, Range};
 use crate::{Address, Caches, CoreSet, LINE, Position, Ring, Size, Slot, Span, Window};
 
@@ -28,6 +29,8 @@ pub struct Launch {
     pub load: LoadId,
     pub range: Range,
     pub needs: Needs,
+    /// The most time that any one core may spend in it.
+    pub limit: Millis,
 }
 
 /// The memory that one work-group takes, so that a core can give it the fastest that has room.
@@ -168,22 +171,30 @@ impl<'a> Command<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 pub struct Outcome {
-    pub status: Status,
-    pub reserved: [u32; 3],
+    pub fault: Fault,
+    pub reserved: u32,
     /// By the core's own clock, and only if the command was timed.
     pub started: Nanos,
     pub ended: Nanos,
 }
 
+/// A time limit in milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromBytes, IntoBytes, Immutable)]
 #[repr(transparent)]
-pub struct Status(pub u32);
+pub struct Millis(pub u32);
 
-impl Status {
-    /// Also what an outcome that was never written says.
-    pub const DONE: Self = Self(0);
-    /// The command was malformed or named memory that is not shared, and did nothing.
-    pub const REFUSED: Self = Self(1);
+impl Millis {
+    pub const UNLIMITED: Self = Self(0);
+
+    /// Rounds up, to at least one.
+    pub fn covering(time: Nanos) -> Self {
+        Self(time.0.div_ceil(1_000_000).clamp(1, u32::MAX.into()) as u32)
+    }
+
+    #[inline]
+    pub fn time(self) -> Option<Nanos> {
+        (self != Self::UNLIMITED).then(|| Nanos(u64::from(self.0) * 1_000_000))
+    }
 }
 
 /// A time or a duration in nanoseconds.

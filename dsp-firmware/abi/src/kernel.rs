@@ -32,6 +32,9 @@ pub const MAX_ARGUMENTS: Size = Size(2048);
 /// address. The host does the formatting. Returns 0, or -1 if nothing will be printed.
 pub const PRINT: &str = "__sidecore_print";
 
+/// The service `void __sidecore_trap(void)`, for a core with no instruction that traps.
+pub const TRAP: &str = "__sidecore_trap";
+
 /// The services `void NAME(volatile void *address)` of a core with neither coherent caches nor
 /// atomic instructions. Plain accesses between the first two are atomic, and a load after the third
 /// sees what other cores have stored.

@@ -9,6 +9,7 @@
 mod address;
 pub mod command;
 mod cores;
+pub mod fault;
 #[cfg(feature = "futex")]
 pub mod futex;
 pub mod kernel;

@@ -5,17 +5,17 @@
 //! | [`Setup`] | one | the host that starts the cores |
 //! | [`Greeting`] and [`Export`]s | one | core 0, at boot |
 //! | nap counter | one a core | that core |
-//! | [`Activity`] | one a core | that core |
+//! | [`Activity`] and allowance | one a core | that core |
 //! | generation | one a client | the host that holds the slot |
 //! | [`Channel`] | one for each client and core | see there |
 
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use crate::command::Outcome;
+use crate::command::{Millis, Outcome};
 use crate::{Address, CoreId, CoreSet, LINE, Position, Ring, Size, Slot, Span, Word};
 
 /// Changes with any change to the mailbox or its messages. Both sides must have the same.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 /// How many processes can use a device at once.
 pub const CLIENTS: u32 = 8;
 pub const MAX_EXPORTS: u32 = 128;
@@ -196,6 +196,12 @@ impl Mailbox {
         Word::at(self.start + Self::ACTIVITIES + LINE * core.0)
     }
 
+    /// A core with no timer of its own says here how long the kernel that it is in may yet run.
+    #[inline]
+    pub fn allowance(self, core: CoreId) -> Word<Millis> {
+        Word::at(self.activity(core).span().end())
+    }
+
     #[inline]
     pub fn channel(self, client: ClientId, core: CoreId) -> Channel {
         let index = client.0 * self.cores + core.0;
@@ -234,20 +240,28 @@ impl Channel {
         /// The core rings the host when `completed` becomes exactly this.
         alarm: Position = HOST_QUIET[0];
         output_read: Position = HOST_QUIET[1];
+        /// The ring stands still while this differs from `failures`.
+        failures_heard: u32 = HOST_QUIET[2];
         /// The end of the last command that is over.
         completed: Position = CORE_BUSY[0];
         output_written: Position = CORE_BUSY[1];
         /// The generation that the core now serves.
         acknowledged: Generation = CORE_BUSY[2];
-        /// Not 0 once a command of this generation has failed. Until then only timed commands get
-        /// an [`Outcome`], which saves both sides a cache miss.
-        troubled: u32 = CORE_BUSY[3];
+        /// How many commands have failed. Only those and timed ones get an [`Outcome`], which
+        /// saves both sides a cache miss.
+        failures: u32 = CORE_BUSY[3];
         /// Where the core last gave up waiting for room to print.
         output_abandoned: Position = CORE_BUSY[4];
+        /// The end of the last command that failed.
+        failed: Position = CORE_BUSY[5];
         /// How many cores are in the current command, or 0 while it is not open to helpers.
         crew: u32 = CREW[0];
         /// How many pieces of the open command no core has taken yet.
         unclaimed: u32 = CREW[1];
+        /// The parts of the first [fault](crate::fault::Fault) that any of the crew has met.
+        crew_cause: u32 = CREW[4];
+        crew_place: u32 = CREW[5];
+        crew_address: u32 = CREW[6];
     }
 
     pub fn span(self) -> Span {
@@ -320,7 +334,11 @@ mod tests {
             writes(&firmware, channel.completed().0, word);
             writes(&firmware, channel.output_written().0, word);
             writes(&firmware, channel.acknowledged().0, word);
-            writes(&firmware, channel.troubled().0, word);
+            writes(&firmware, channel.failures().0, word);
+            writes(&firmware, channel.failed().0, word);
+            writes(&firmware, mailbox.allowance(core).0, word);
+            writes(&host, channel.failures_heard().0, word);
+            writes("the lock", channel.crew_cause().0, word * 3);
             writes(&firmware, channel.outcome(Position(0)).0, OUTCOMES);
             writes(&firmware, channel.output().0.start, OUTPUT);
             writes("the lock", channel.crew().0, word);

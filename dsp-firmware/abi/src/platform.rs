@@ -41,7 +41,9 @@ pub struct Platform {
     pub kick: Address,
     pub mailboxes: [OmapMailbox; 2],
     /// The low and high words of MPAX segments from the third on. Unused ones are 0.
-    pub segments: [[u32; 2]; 14],
+    pub segments: [[u32; 2]; 13],
+    /// The last segment, as core 0 has it: it closes that core's [stack guard](Division::STACK_GUARD).
+    pub stack_guard: [u32; 2],
 }
 
 /// As a board file's `[[mailbox]]` has it.
@@ -68,6 +70,8 @@ pub struct Division {
 
 impl Division {
     pub const STACK: Size = Size(2 << 20);
+    /// The bottom of each stack, which its core may not touch.
+    pub const STACK_GUARD: Size = Size(64 << 10);
     pub const CONTEXT: Size = Size(2 << 20);
     /// A core prefetches past the last buffer, and an IOMMU would stop it for that.
     const GUARD: Size = Size(1 << 20);
@@ -84,6 +88,10 @@ impl Division {
     pub fn stack(self, core: CoreId) -> Span {
         let start = self.cached().start + (Self::STACK + Self::CONTEXT) * core.0;
         Span::new(start, Self::STACK)
+    }
+
+    pub fn stack_guard(self, core: CoreId) -> Span {
+        Span::new(self.stack(core).start, Self::STACK_GUARD)
     }
 
     pub fn context(self, core: CoreId) -> Span {

@@ -2,8 +2,9 @@
 
 use core::ops::Range;
 
+use sidecore_abi::fault::{Cause, Fault};
 use sidecore_abi::mailbox::Channel;
-use sidecore_abi::{CoreId, CoreSet};
+use sidecore_abi::{Address, CoreId, CoreSet};
 
 use crate::Port;
 
@@ -65,6 +66,38 @@ impl<P: Port> Crew<'_, P> {
         let rest = |left| Some(left - take(left)?);
         let left = self.port.update(self.channel.unclaimed(), rest)?;
         Some(pieces - left..pieces - left + take(left)?)
+    }
+
+    /// Ends the command for a fault. The first one counts.
+    #[cold]
+    pub fn fail(&self, fault: Fault) {
+        let if_first = |cause| (Cause(cause) == Cause::NONE).then_some(fault.cause.0);
+        if self
+            .port
+            .update(self.channel.crew_cause(), if_first)
+            .is_some()
+        {
+            self.port
+                .update(self.channel.crew_place(), |_| Some(fault.place.0));
+            self.port
+                .update(self.channel.crew_address(), |_| Some(fault.address.0));
+        }
+        self.abandon();
+    }
+
+    /// For the lead, once it is alone: how the command went. This readies the crew for the next.
+    pub fn take_outcome(&self) -> Result<(), Fault> {
+        let shared = self.port.shared();
+        let cause = Cause(shared.load(self.channel.crew_cause()));
+        if cause == Cause::NONE {
+            return Ok(());
+        }
+        shared.store(self.channel.crew_cause(), Cause::NONE.0);
+        Err(Fault {
+            cause,
+            place: Address(shared.load(self.channel.crew_place())),
+            address: Address(shared.load(self.channel.crew_address())),
+        })
     }
 
     /// Drops the pieces that no core has started.

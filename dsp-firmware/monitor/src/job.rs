@@ -2,7 +2,8 @@
 
 use core::ops::Range;
 
-use sidecore_abi::command::{Command, Launch, LoadId};
+use sidecore_abi::command::{Command, Launch, LoadId, Nanos};
+use sidecore_abi::fault::{Cause, Fault};
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::ClientId;
 use sidecore_abi::{Address, LINE, Size, Span};
@@ -66,11 +67,27 @@ impl<'a> Job<'a> {
         }
     }
 
-    pub fn run(&self, port: &impl Port, arena: &Arena, pieces: Range<u32>) {
+    /// The most time that one core may spend on it.
+    #[inline]
+    pub fn limit(&self) -> Option<Nanos> {
+        match &self.command {
+            Command::Launch(launch, _) => launch.limit.time(),
+            _ => None,
+        }
+    }
+
+    /// `deadline` is by the port's clock.
+    pub fn run(
+        &self,
+        port: &impl Port,
+        arena: &Arena,
+        pieces: Range<u32>,
+        deadline: Option<Nanos>,
+    ) -> Result<(), Fault> {
         match self.command {
             Command::Marker => {}
             Command::Launch(launch, arguments) => {
-                self.run_groups(port, arena, &launch, arguments, pieces);
+                self.run_groups(port, arena, &launch, arguments, pieces, deadline)?;
             }
             Command::Copy(copy) => {
                 let part = blocks_of(copy.from, pieces);
@@ -82,6 +99,7 @@ impl<'a> Job<'a> {
                 port.shared().fill(blocks_of(span, pieces), &line);
             }
         }
+        Ok(())
     }
 
     /// A piece of a launch is one work-group, counted with dimension 0 changing fastest.
@@ -92,7 +110,8 @@ impl<'a> Job<'a> {
         launch: &Launch,
         arguments: &[u8],
         mut pieces: Range<u32>,
-    ) {
+        deadline: Option<Nanos>,
+    ) -> Result<(), Fault> {
         let range = launch.range;
         let num_groups @ [width, height, _] = self.groups;
         let is_ragged = width.wrapping_mul(range.local_size[0]) != range.global_size[0];
@@ -122,9 +141,14 @@ impl<'a> Job<'a> {
                 core: port.core().0,
                 client: self.client.0,
             };
-            port.call(launch, arguments, groups);
+            let allowance = deadline.map(|it| it.since(port.now()));
+            port.call(launch, arguments, groups, allowance)?;
+            if deadline.is_some_and(|it| port.now() > it) {
+                return Err(Fault::new(Cause::TIME_LIMIT));
+            }
             pieces.start += count;
         }
+        Ok(())
     }
 }
 

@@ -104,6 +104,15 @@ impl<P: Port> Monitor<P> {
         toggle_nap();
     }
 
+    /// Sets right what a kernel that was stopped inside a service may have left.
+    #[cold]
+    pub(crate) fn wake_up(&self) {
+        let (shared, nap) = (self.port.shared(), || self.mailbox.nap(self.port.core()));
+        if shared.load(nap()).is_asleep() {
+            shared.store(nap(), shared.load(nap()).next());
+        }
+    }
+
     /// Rings those of `cores` that would otherwise sleep through what was just written.
     pub(crate) fn wake(&self, cores: impl IntoIterator<Item = CoreId>) {
         fence(Ordering::SeqCst);

@@ -1,4 +1,5 @@
 use sidecore_abi::command::{Launch, Nanos};
+use sidecore_abi::fault::Fault;
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::ClientId;
 use sidecore_abi::{Caches, CoreId, Size, Span, Window, Word};
@@ -45,8 +46,15 @@ pub trait Port {
     /// memory is write-through, so there is nothing to write back.
     fn invalidate_data(&self) {}
 
-    /// Calls a kernel's entry point, which lies in shared memory.
-    fn call(&self, launch: &Launch, arguments: &[u8], groups: Groups);
+    /// Calls a kernel's entry point, which lies in shared memory. The kernel is left wherever it
+    /// is if it goes wrong, or is still running after `allowance`.
+    fn call(
+        &self,
+        launch: &Launch,
+        arguments: &[u8],
+        groups: Groups,
+        allowance: Option<Nanos>,
+    ) -> Result<(), Fault>;
 }
 
 /// The memory that one core keeps for kernels.

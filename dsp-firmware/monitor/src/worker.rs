@@ -1,8 +1,10 @@
 //! One core's command loop.
 
+use core::ops::Range;
 use core::sync::atomic::{Ordering, fence};
 
-use sidecore_abi::command::{Command, LoadId, Nanos, Outcome, Payload, Status, Terms};
+use sidecore_abi::command::{Command, LoadId, Nanos, Outcome, Payload, Terms};
+use sidecore_abi::fault::{Cause, Fault};
 use sidecore_abi::mailbox::{Activity, CLIENTS, Channel, ClientId, Generation};
 use sidecore_abi::{CoreId, CoreSet, LINE, Position, Size, Window};
 
@@ -34,8 +36,13 @@ struct Client {
     next: Position,
     /// Set while the command at `next` is under way.
     running: Option<Running>,
-    troubled: bool,
+    failures: u32,
+    /// The last command with a time limit that this core worked on, and for how long.
+    spent: Option<(Place, Nanos)>,
 }
+
+/// A command, by its lead and its place in that core's ring.
+type Place = (CoreId, Position);
 
 #[derive(Clone, Copy)]
 struct Running {
@@ -130,7 +137,9 @@ impl<'m, P: Port> State<'m, P> {
             None
         } else if generation != known.generation {
             Some(Task::Cancel(generation))
-        } else if self.shared().load(own.channel.submitted()) != known.next {
+        } else if self.shared().load(own.channel.failures_heard()) == known.failures
+            && self.shared().load(own.channel.submitted()) != known.next
+        {
             Some(Task::Lead)
         } else {
             let wanted_by = |&lead: &CoreId| self.crew(client, lead).wants(self.core);
@@ -158,8 +167,7 @@ impl<'m, P: Port> State<'m, P> {
         let (job, terms) = match self.read(client, crew.channel, next, payload) {
             Ok(read) => read,
             Err(size) => {
-                log::error!("refused the command at {next:?}");
-                return self.finish(client, size, Status::REFUSED, None);
+                return self.finish(client, size, Err(Fault::new(Cause::REFUSED)), None);
             }
         };
         let mut running = running.unwrap_or_else(|| {
@@ -173,17 +181,19 @@ impl<'m, P: Port> State<'m, P> {
                 open: false,
             }
         });
-        if job.pieces > 1 {
-            self.take_pieces(&job, &crew, terms.cores, &mut running.open);
+        let place = (self.core, next);
+        let outcome = if job.pieces > 1 {
+            self.take_pieces(&job, place, terms.cores, &mut running.open);
             if crew.unclaimed() != 0 || (running.open && !crew.close()) {
                 self.client(client).running = Some(running);
                 return;
             }
+            crew.take_outcome()
         } else {
-            job.run(self.port(), &self.arena, 0..job.pieces);
-        }
+            self.run(&job, place, 0..job.pieces)
+        };
         let started = terms.timed.then_some(running.started);
-        self.finish(client, job.command.size(), Status::DONE, started);
+        self.finish(client, job.command.size(), outcome, started);
     }
 
     /// Works on another core's command for one turn.
@@ -198,7 +208,7 @@ impl<'m, P: Port> State<'m, P> {
             && terms.cores.contains(self.core)
         {
             self.prepare(&job);
-            self.take_pieces(&job, &crew, terms.cores, &mut true);
+            self.take_pieces(&job, (lead, current), terms.cores, &mut true);
         }
         if crew.leave() {
             self.monitor.wake([lead]);
@@ -219,8 +229,26 @@ impl<'m, P: Port> State<'m, P> {
         }
     }
 
+    /// Runs pieces in what is left of this core's time for the job.
+    #[inline]
+    fn run(&mut self, job: &Job<'_>, place: Place, pieces: Range<u32>) -> Result<(), Fault> {
+        let port = self.port();
+        // When the core would have begun, had it done nothing else since.
+        let began = job.limit().map(|limit| {
+            let spent = self.client(job.client).spent.filter(|it| it.0 == place);
+            (port.now().since(spent.map_or(Nanos(0), |it| it.1)), limit)
+        });
+        let deadline = began.map(|(began, limit)| Nanos(began.0 + limit.0));
+        let outcome = job.run(port, &self.arena, pieces, deadline);
+        if let Some((began, _)) = began {
+            self.client(job.client).spent = Some((place, port.now().since(began)));
+        }
+        outcome.inspect_err(|_| self.monitor.wake_up())
+    }
+
     /// Runs pieces until none is left or the turn is over, and opens the job once it looks long.
-    fn take_pieces(&mut self, job: &Job<'_>, crew: &Crew<'_, P>, cores: CoreSet, open: &mut bool) {
+    fn take_pieces(&mut self, job: &Job<'_>, place: Place, cores: CoreSet, open: &mut bool) {
+        let crew = self.crew(job.client, place.0);
         let mut cost = self.costs.recall(job.likeness());
         let began = self.port().now();
         let (mut now, mut done) = (began, 0);
@@ -244,7 +272,9 @@ impl<'m, P: Port> State<'m, P> {
                 break;
             };
             let (before, count) = (now, pieces.end - pieces.start);
-            job.run(self.port(), &self.arena, pieces);
+            if let Err(fault) = self.run(job, place, pieces) {
+                return crew.fail(fault);
+            }
             now = self.port().now();
             cost = Cost::measured(now.since(before), count);
             done += count;
@@ -254,27 +284,38 @@ impl<'m, P: Port> State<'m, P> {
         }
     }
 
-    fn finish(&mut self, client: ClientId, size: Size, status: Status, started: Option<Nanos>) {
-        let channel = self.monitor.mailbox.channel(client, self.core);
+    fn finish(
+        &mut self,
+        client: ClientId,
+        size: Size,
+        outcome: Result<(), Fault>,
+        started: Option<Nanos>,
+    ) {
+        let (shared, channel) = (
+            self.shared(),
+            self.monitor.mailbox.channel(client, self.core),
+        );
         let known = self.client(client);
         let (command, next) = (known.next, known.next + size);
         (known.next, known.running) = (next, None);
-        known.troubled |= status != Status::DONE;
-        let troubled = known.troubled;
-        if troubled || started.is_some() {
+        if outcome.is_err() {
+            known.failures = known.failures.wrapping_add(1);
+            shared.store(channel.failed(), next);
+            shared.store(channel.failures(), known.failures);
+        }
+        if outcome.is_err() || started.is_some() {
             let outcome = Outcome {
-                status,
-                reserved: [0; _],
+                fault: outcome.err().unwrap_or(Fault::new(Cause::NONE)),
+                reserved: 0,
                 started: started.unwrap_or_default(),
                 ended: self.port().now(),
             };
-            self.shared().put(channel.outcome(command), &outcome);
-            self.shared().store(channel.troubled(), troubled.into());
+            shared.put(channel.outcome(command), &outcome);
         }
-        self.shared().store(channel.completed(), next);
+        shared.store(channel.completed(), next);
         // Either we see the host's alarm, or the host sees that it is already due.
         fence(Ordering::SeqCst);
-        if !P::HAS_FENCE || self.shared().load(channel.alarm()) == next {
+        if !P::HAS_FENCE || shared.load(channel.alarm()) == next || outcome.is_err() {
             self.port().ring_host(client);
         }
     }
@@ -289,13 +330,16 @@ impl<'m, P: Port> State<'m, P> {
             }
         }
         let next = self.shared().load(crew.channel.submitted());
+        let failures = self.shared().load(crew.channel.failures_heard());
+        let _ = crew.take_outcome();
         *self.client(client) = Client {
             generation,
             next,
+            failures,
             ..Client::default()
         };
         self.fresh_code.retain(|&(owner, _)| owner != client);
-        self.shared().store(crew.channel.troubled(), 0);
+        self.shared().store(crew.channel.failures(), failures);
         self.shared().store(crew.channel.completed(), next);
         self.shared().store(crew.channel.acknowledged(), generation);
         self.port().ring_host(client);

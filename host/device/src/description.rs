@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, thread};
 
-use sidecore_abi::command::Nanos;
+use sidecore_abi::command::{Millis, Nanos};
 use sidecore_abi::futex::Party;
 use sidecore_abi::mailbox::Mailbox;
 use sidecore_abi::platform::Division;
-use sidecore_abi::{CoreSet, Size, Span};
+use sidecore_abi::{CoreSet, Size, Span, Word};
 use sidecore_board::{Board, Linux, Machine};
 use sidecore_image::Target;
 use sidecore_image::firmware::span;
@@ -70,6 +70,8 @@ pub struct Description {
     pub(crate) backed: Span,
     /// The longest that a work-group may run before the cores are reset.
     pub timeout: Option<Duration>,
+    /// For kernels that have no time limit of their own.
+    pub time_limit: Millis,
 }
 
 impl Description {
@@ -91,6 +93,9 @@ impl Description {
         let known = chosen.or(detected);
         let timeout = variable("SIDECORE_TIMEOUT").map(|it| seconds(&it.to_string_lossy()));
         let timeout = timeout.transpose()?;
+        let time_limit = variable("TI_OCL_KERNEL_TIMEOUT_COMPUTE_UNIT");
+        let time_limit =
+            time_limit.map_or(Ok(Millis::UNLIMITED), |it| millis(&it.to_string_lossy()))?;
         let describe = |name: &str| {
             let kind = name.trim().parse()?;
             if kind == Kind::Board && known.is_none() {
@@ -107,6 +112,7 @@ impl Description {
             };
             Ok(Self {
                 timeout,
+                time_limit,
                 ..Self::new(kind, board, cores)?
             })
         };
@@ -146,6 +152,7 @@ impl Description {
             shared: span(shared),
             backed: span(backed),
             timeout: None,
+            time_limit: Millis::UNLIMITED,
         })
     }
 
@@ -184,6 +191,11 @@ impl Description {
         Span::new(self.shared.start, end - self.shared.start)
     }
 
+    /// The word just after [`Self::control`], which a kernel that runs down into that meets first.
+    pub(crate) fn tripwire(&self) -> Word {
+        Word::at(self.control().end())
+    }
+
     /// The memory for buffers and programs.
     pub fn heap(&self) -> Span {
         if self.target == Target::C66x {
@@ -194,6 +206,12 @@ impl Description {
             .split((self.control().size + GAP).round_up(GAP))
             .1
     }
+}
+
+/// As with TI's runtime, anything below 1 is no limit.
+fn millis(text: &str) -> Result<Millis, Error> {
+    let count: i64 = (text.trim().parse()).map_err(|_| Error::TimeLimit(text.into()))?;
+    Ok(Millis(count.clamp(0, u32::MAX.into()) as u32))
 }
 
 fn seconds(text: &str) -> Result<Duration, Error> {

@@ -33,6 +33,7 @@ pub use memory::{Block, Memory};
 use sidecore_abi::Size;
 pub use transport::process::{DEBUG_PREFIX, SERVE, bind_to_application};
 pub use transport::socket::emulator;
+pub use watch::Watch;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -51,6 +52,8 @@ pub enum Error {
     NoLinux(String),
     #[error("SIDECORE_TIMEOUT is `{0}`, not a positive number of seconds")]
     Timeout(String),
+    #[error("TI_OCL_KERNEL_TIMEOUT_COMPUTE_UNIT is `{0}`, not a whole number of milliseconds")]
+    TimeLimit(String),
     /// Something that the machine lacks, and how to supply it.
     #[error("{problem}; {fix}")]
     Setup { problem: String, fix: String },

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use sidecore_abi::command::{Launch, LoadId, Needs};
+use sidecore_abi::command::{Launch, LoadId, Millis, Needs};
 use sidecore_abi::kernel::Range;
 use sidecore_abi::{Address, Size, Span};
 use sidecore_image::Image;
@@ -47,6 +47,7 @@ impl Loaded {
             load: self.id,
             range,
             needs,
+            limit: Millis::UNLIMITED,
         }
     }
 

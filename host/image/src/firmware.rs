@@ -4,12 +4,12 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use goblin::elf::Elf;
-use sidecore_abi::platform::{self, CLOCK_SHIFT, L2_CACHE, OmapMailbox, Platform};
+use sidecore_abi::platform::{self, CLOCK_SHIFT, Division, L2_CACHE, OmapMailbox, Platform};
 use sidecore_abi::remoteproc::{
     self, ANY_ADDRESS, MAX_MEMORIES, MemoryEntry, RING_ALIGNMENT, RING_ENTRIES, ResourceTable,
     Trace, VirtioDevice, VirtioRing,
 };
-use sidecore_abi::{Address, Size, Span, mailbox};
+use sidecore_abi::{Address, CoreId, Size, Span, mailbox};
 use sidecore_board::{Board, Linux, LockKind, Region};
 use zerocopy::{FromZeros, IntoBytes};
 
@@ -117,6 +117,10 @@ fn describe(board: &Board, linux: &Linux, free_sram: Address) -> Result<Platform
         event: MAILBOX_EVENT,
         ..Platform::new_zeroed()
     };
+    let (shared, cores) = (platform.shared, platform.cores);
+    let guard = Division { shared, cores }.stack_guard(CoreId(0));
+    let (base, size) = (guard.start.0, guard.size.0);
+    platform.stack_guard = segment(linux, Region { base, size }, CLOSED);
     if let Some(ipc) = board.ipc {
         (platform.ipc, platform.kick, platform.event) =
             (Address(ipc.base), Address(ipc.kick), ipc.event.into());
@@ -162,20 +166,24 @@ fn omap_mailbox(mailbox: &sidecore_board::Mailbox) -> Result<OmapMailbox, String
     })
 }
 
+const CLOSED: u32 = 0;
+const OPEN: u32 = 0x3f;
+
+/// The words of an MPAX segment that leaves `region` where it is.
+fn segment(linux: &Linux, Region { base, size }: Region, permissions: u32) -> [u32; 2] {
+    let offset = if base >= DDR.base {
+        linux.physical_offset
+    } else {
+        0
+    };
+    let page = (u64::from(base) + offset) / u64::from(PAGE);
+    [(page as u32) << 8 | permissions, base | (size.ilog2() - 1)]
+}
+
 /// Without an IOMMU, MPAX keeps kernels out of Linux's memory: it closes DDR and the on-chip RAM,
 /// and later segments, which take precedence, open what is ours.
 fn segments(linux: &Linux, on_chip: impl Iterator<Item = Region>) -> Vec<[u32; 2]> {
-    const CLOSED: u32 = 0;
-    const OPEN: u32 = 0x3f;
-    let segment = |base: u32, size: u32, permissions| {
-        let offset = if base >= DDR.base {
-            linux.physical_offset
-        } else {
-            0
-        };
-        let page = (u64::from(base) + offset) / u64::from(PAGE);
-        [(page as u32) << 8 | permissions, base | (size.ilog2() - 1)]
-    };
+    let segment = |base, size, permissions| segment(linux, Region { base, size }, permissions);
     let closed = on_chip
         .chain([DDR])
         .map(|it| segment(it.base, it.size.next_power_of_two(), CLOSED));

@@ -8,9 +8,11 @@ use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::ffi::{Answer, Raw, answer, answer_list, answer_text};
 use crate::platform::{self, PLATFORM, answer_extensions, answer_versions, version};
+use crate::time_limit::CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI;
 
-pub const QUEUE_PROPERTIES: cl_command_queue_properties =
-    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+pub const QUEUE_PROPERTIES: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+    | CL_QUEUE_PROFILING_ENABLE
+    | CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI;
 
 const FP_CONFIG: cl_device_fp_config = CL_FP_DENORM
     | CL_FP_INF_NAN

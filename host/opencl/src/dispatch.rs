@@ -178,6 +178,9 @@ unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut 
     match name.get() {
         Ok(b"clIcdGetPlatformIDsKHR") => DISPATCH.clGetPlatformIDs.map(|it| it as *mut c_void),
         Ok(b"clGetPlatformInfo") => DISPATCH.clGetPlatformInfo.map(|it| it as *mut c_void),
+        Ok(b"__ti_set_kernel_timeout_ms") => {
+            Some(crate::time_limit::__ti_set_kernel_timeout_ms as *mut c_void)
+        }
         _ => None,
     }
     .unwrap_or_default()

@@ -1,7 +1,12 @@
 use std::fmt::Display;
 
 use opencl_sys::*;
-use sidecore_runtime::{self as runtime, DeviceError};
+use sidecore_runtime::{self as runtime, Cause, DeviceError};
+
+// The statuses of TI's runtime.
+const CL_ERROR_KERNEL_ABORT_TI: cl_int = -7101;
+const CL_ERROR_KERNEL_EXIT_TI: cl_int = -7102;
+const CL_ERROR_KERNEL_TIMEOUT_TI: cl_int = -7103;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -45,7 +50,13 @@ pub fn code_of(error: &runtime::Error) -> cl_int {
     use runtime::Error::*;
     match error {
         Device(DeviceError::OutOfMemory { .. }) => CL_MEM_OBJECT_ALLOCATION_FAILURE,
-        Device(_) | Resources { .. } | Lost { .. } | Refused => CL_OUT_OF_RESOURCES,
+        Device(_) | Resources { .. } | Lost { .. } => CL_OUT_OF_RESOURCES,
+        Fault { fault, .. } => match fault.cause {
+            Cause::ABORT => CL_ERROR_KERNEL_ABORT_TI,
+            Cause::EXIT => CL_ERROR_KERNEL_EXIT_TI,
+            Cause::TIME_LIMIT => CL_ERROR_KERNEL_TIMEOUT_TI,
+            _ => CL_OUT_OF_RESOURCES,
+        },
         ForeignDevice => CL_INVALID_DEVICE,
         ForeignContext(_) => CL_INVALID_CONTEXT,
         Partition { .. } => CL_INVALID_DEVICE_PARTITION_COUNT,

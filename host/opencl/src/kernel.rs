@@ -13,7 +13,7 @@ use crate::memory::Memory;
 use crate::program::Program;
 
 pub struct Kernel {
-    inner: RwLock<runtime::Kernel>,
+    pub inner: RwLock<runtime::Kernel>,
     program: Handle<Program>,
 }
 

@@ -16,4 +16,5 @@ mod memory;
 mod platform;
 mod program;
 mod queue;
+mod time_limit;
 mod transfer;

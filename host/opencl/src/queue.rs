@@ -7,6 +7,7 @@ use crate::device_info::QUEUE_PROPERTIES;
 use crate::error::{Error, Recode, Result, require};
 use crate::ffi::shim::Created;
 use crate::ffi::{Answer, Class, Handle, In, Object, Raw, answer, answer_list};
+use crate::time_limit::CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI;
 
 const ON_DEVICE: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 
@@ -66,7 +67,8 @@ fn new(
         out_of_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
         profiling: flags & CL_QUEUE_PROFILING_ENABLE != 0,
     };
-    let inner = runtime::Queue::new(&context.inner, &device.inner, options)?;
+    let mut inner = runtime::Queue::new(&context.inner, &device.inner, options)?;
+    inner.heed_time_limits(flags & CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI != 0);
     require(
         flags & !(QUEUE_PROPERTIES | ON_DEVICE) == 0,
         CL_INVALID_VALUE,

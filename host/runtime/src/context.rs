@@ -61,7 +61,8 @@ impl Context {
         &self.0.devices
     }
 
-    /// Has `listener` called, on another thread, when a device stops under this context's commands.
+    /// Has `listener` called, on another thread, when one of this context's commands faults or
+    /// loses its device, or its compiler dies.
     pub fn on_fault(&self, listener: impl Fn(&Error) + Send + Sync + 'static) {
         *self.0.listener.lock() = Some(Arc::new(listener));
     }

@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use sidecore_abi::fault::Fault;
+
 /// The outcome of a call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -104,8 +106,14 @@ pub enum Error {
         command: String,
         cause: sidecore_device::Error,
     },
-    #[error("the firmware refused a command")]
-    Refused,
+    /// A core gave a command up, and carried on.
+    #[error("{command} {fault}{}", line.iter().map(|it| format!(", at {it}")).collect::<String>())]
+    Fault {
+        command: String,
+        fault: Fault,
+        /// As `FILE:LINE`, if the program was built with `-g`.
+        line: Option<String>,
+    },
     #[error("a user event was failed with code {0}")]
     Cancelled(i32),
     #[error("an earlier command failed: {0}")]

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use sidecore_abi::command::Nanos;
 
 use crate::scheduler::{self, NodeId};
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 /// How far a command has come. It passes through each of these in turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,8 +46,14 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub fn new(error: Error) -> Self {
-        let known = Arc::new(matches!(error, Error::Cancelled(_)).into());
+        let is_known = matches!(error, Error::Cancelled(_)) || is_deliberate(&error);
+        let known = Arc::new(is_known.into());
         Self { error, known }
+    }
+
+    /// Whether it takes down commands that merely follow it in a queue.
+    pub fn spreads(&self) -> bool {
+        !is_deliberate(&self.error)
     }
 
     /// The failure of a command that waited for this one.
@@ -63,6 +69,11 @@ impl Failure {
     pub fn is_known(&self) -> bool {
         self.known.load(Relaxed)
     }
+}
+
+/// Programs written for TI's runtime go on using a queue in which a kernel has ended itself.
+fn is_deliberate(error: &Error) -> bool {
+    matches!(error, Error::Fault { fault, .. } if matches!(fault.cause, Cause::ABORT | Cause::EXIT))
 }
 
 impl Event {
@@ -131,16 +142,13 @@ impl Event {
         self.0.failure.get().map(Box::as_ref)
     }
 
-    pub(crate) fn outcome(&self) -> Result<()> {
-        self.failure().map_or(Ok(()), |it| Err(it.error.clone()))
-    }
-
+    /// The outcome so far, for the application.
     #[inline]
     pub(crate) fn report(&self) -> Result<()> {
-        if let Some(failure) = self.failure() {
+        self.failure().map_or(Ok(()), |failure| {
             failure.known.store(true, Relaxed);
-        }
-        self.outcome()
+            Err(failure.error.clone())
+        })
     }
 
     #[inline]

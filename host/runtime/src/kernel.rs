@@ -1,6 +1,7 @@
 use std::sync::Arc;
+use std::time::Duration;
 
-use sidecore_abi::command::Needs;
+use sidecore_abi::command::{Launch, Millis, Nanos, Needs};
 use sidecore_abi::kernel::CONTEXT_ITEMS;
 use sidecore_abi::{Address, LINE, Size, Span};
 use sidecore_image::{self as image, AddressSpace, Argument};
@@ -20,6 +21,7 @@ pub struct Kernel {
     /// The argument block, with values filled in.
     block: Bytes,
     settings: Vec<Setting>,
+    time_limit: Option<Millis>,
 }
 
 struct Code {
@@ -54,6 +56,7 @@ impl Kernel {
         Ok(Self {
             block: Bytes::from_elem(0, descriptor.arguments_size().bytes()),
             settings: vec![Setting::Unset; descriptor.arguments.len()],
+            time_limit: None,
             code: Arc::new(Code {
                 context: program.context().clone(),
                 entries,
@@ -126,6 +129,13 @@ impl Kernel {
         }
         self.settings[index] = Setting::Local(size);
         Ok(())
+    }
+
+    /// Fails later launches in which any one core spends longer than `limit`, which is rounded up
+    /// to whole milliseconds. On `c66x` that is simulated time.
+    pub fn set_time_limit(&mut self, limit: Option<Duration>) {
+        let nanos = |time: Duration| Nanos(time.as_nanos().try_into().unwrap_or(u64::MAX));
+        self.time_limit = limit.map(nanos).map(Millis::covering);
     }
 
     #[inline]
@@ -208,6 +218,7 @@ impl Kernel {
         device_index: usize,
         cores: u32,
         range: &Range<'_>,
+        heeds_time_limit: bool,
     ) -> Result<Work> {
         let (context, entry) = (self.context(), self.entry(device_index)?);
         let (device, site) = (&context.devices()[device_index], context.site(device_index));
@@ -262,8 +273,13 @@ impl Kernel {
             stack: kernel.stack_size,
             context: Size(kept as u32),
         };
+        let own_limit = self.time_limit.filter(|_| heeds_time_limit);
+        let launch = Launch {
+            limit: own_limit.unwrap_or(device.description().time_limit),
+            ..entry.launch(range, needs)
+        };
         Ok(Work::Device(DeviceWork {
-            action: Action::Launch(entry.launch(range, needs), entry.clone()),
+            action: Action::Launch(launch, entry.clone()),
             payload,
             uses,
         }))

@@ -103,6 +103,7 @@ pub use program::{Build, BuildStatus, Header, Job, Program, compiler_available};
 pub use queue::{Blocking, Queue, QueueOptions};
 pub use range::{MAX_GROUP_SIZE, Range};
 pub use sidecore_abi::LINE;
+pub use sidecore_abi::fault::{Cause, Fault};
 pub use sidecore_build::language;
 pub use sidecore_device::{Description, Error as DeviceError, now};
 pub use sidecore_image as image;

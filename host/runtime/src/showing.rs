@@ -27,7 +27,7 @@ shown_by! {
     Buffer: |it| format_args!("{} bytes", it.size()),
     Context: |it| it.devices(),
     Device: |it| it.description().name(),
-    Event: |it| it.outcome().map(|()| it.reached()),
+    Event: |it| it.failure().map_or(Ok(it.reached()), |failure| Err(failure.error.clone())),
     Kernel: |it| it.descriptor().name,
     Program: |it| it.kernel_names().unwrap_or_default(),
     Queue: |it| it.context(),

@@ -1,6 +1,8 @@
 //! Contexts.
 
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
+use std::sync::mpsc::{Receiver, Sender, channel};
 
 use opencl_sys::{CL_CONTEXT_PLATFORM, cl_device_type};
 
@@ -14,6 +16,24 @@ impl Context {
         let devices = Device::raw_list(devices);
         create!(clCreateContext(null(), count(&devices), first(&devices), None, null_mut()))
             .map(Self)
+    }
+
+    /// A context, and the messages that its callback is given.
+    pub fn with_messages(device: &Device) -> Result<(Self, Receiver<String>)> {
+        unsafe extern "C" fn notify(
+            text: *const c_char,
+            _: *const c_void,
+            _: usize,
+            to: *mut c_void,
+        ) {
+            // SAFETY: the message is a string, and the sender is never freed.
+            let (text, to) = unsafe { (CStr::from_ptr(text), &*to.cast::<Sender<String>>()) };
+            let _ = to.send(text.to_string_lossy().into());
+        }
+        let (sender, messages) = channel::<String>();
+        let sender = Box::into_raw(Box::new(sender)).cast();
+        let context = create!(clCreateContext(null(), 1, &device.0, Some(notify), sender))?;
+        Ok((Self(context), messages))
     }
 
     pub fn from_type(platform: Platform, kind: cl_device_type) -> Result<Self> {

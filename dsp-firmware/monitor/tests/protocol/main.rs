@@ -3,6 +3,7 @@
 mod rig;
 
 use std::collections::BTreeSet;
+use std::panic::resume_unwind;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex};
@@ -10,7 +11,8 @@ use std::thread;
 use std::time::Duration;
 
 use rig::{FREE, Host, Machine, SHARED, until};
-use sidecore_abi::command::{Command, Launch, Status, Transfer};
+use sidecore_abi::command::{Command, Launch, Millis, Transfer};
+use sidecore_abi::fault::{Cause, Fault};
 use sidecore_abi::output::Header;
 use sidecore_abi::{Address, CoreId, CoreSet, Size, Span};
 
@@ -34,7 +36,7 @@ fn every_group_runs_once_with_its_own_size() {
     for _ in 0..50 {
         assert_eq!(
             host.run(CoreSet::first(3), Command::Launch(launch, &[])),
-            Status::DONE
+            Ok(())
         );
         let mut seen = std::mem::take(&mut *seen.lock().unwrap());
         seen.sort();
@@ -128,11 +130,47 @@ fn malformed_commands_are_refused_and_the_ring_goes_on() {
     ] {
         assert_eq!(
             host.run(CoreSet::first(1), command),
-            Status::REFUSED,
+            Err(Cause::REFUSED),
             "{command:?}"
         );
     }
-    assert_eq!(host.run(CoreSet::first(1), Command::Marker), Status::DONE);
+    assert_eq!(host.run(CoreSet::first(1), Command::Marker), Ok(()));
+}
+
+#[test]
+fn a_helpers_fault_ends_the_launch_and_holds_the_ring() {
+    const FAULT: Fault = Fault::access(Address(16)).at(Address(32));
+    let machine = Machine::boot(2);
+    let (host, both) = (Host::claim(&machine, 0), CoreSet::first(2));
+    let launch = machine.launch([u32::MAX, 1, 1], ONE, |_, _, groups| {
+        if groups.core != LEAD.0 {
+            resume_unwind(Box::new(FAULT));
+        }
+        thread::sleep(Duration::from_millis(1) * groups.count);
+    });
+    let sent = host.send(LEAD, both, Command::Launch(launch, &[]));
+    host.send(LEAD, both, Command::Fill(FREE, &[0xff]));
+    assert_eq!(host.wait(sent), Err(FAULT));
+
+    let (untouched, rest) = FREE.split(Size(128));
+    assert_eq!(host.run(both, Command::Fill(rest, &[1])), Ok(()));
+    let mut first = [9];
+    host.window.read(untouched.start, &mut first);
+    assert_eq!(first, [0], "the command behind the fault ran");
+}
+
+#[test]
+fn a_time_limit_runs_across_groups_and_turns() {
+    let machine = Machine::boot(2);
+    let host = Host::claim(&machine, 0);
+    let mut launch = machine.launch([u32::MAX, 1, 1], ONE, |_, _, groups| {
+        thread::sleep(Duration::from_millis(1) * groups.count);
+    });
+    launch.limit = Millis(200);
+    assert_eq!(
+        host.run(CoreSet::first(2), Command::Launch(launch, &[])),
+        Err(Cause::TIME_LIMIT)
+    );
 }
 
 /// Starts a launch that would take days, and gives the number of cores that are inside it.
@@ -157,7 +195,7 @@ fn clients_take_turns() {
     for core in [CoreId(0), CoreId(1)] {
         assert_eq!(
             other.run([core].into_iter().collect(), Command::Marker),
-            Status::DONE
+            Ok(())
         );
     }
     Host::claim(&machine, 0);
@@ -176,7 +214,7 @@ fn a_new_holder_of_a_slot_cancels_the_old_ones_work() {
         0,
         "a core still ran after all had answered"
     );
-    assert_eq!(heir.run(CoreSet::first(2), Command::Marker), Status::DONE);
+    assert_eq!(heir.run(CoreSet::first(2), Command::Marker), Ok(()));
     let mut first = [9];
     heir.window.read(FREE.start, &mut first);
     assert_eq!(first, [0], "a command of the dead client ran");
@@ -201,5 +239,5 @@ fn printing_waits_for_room_and_loses_nothing() {
         window.store(channel.output_read(), at + Size(4));
         host.wake(LEAD);
     }
-    assert_eq!(host.wait(sent), Status::DONE);
+    assert_eq!(host.wait(sent), Ok(()));
 }

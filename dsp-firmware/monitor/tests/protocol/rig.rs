@@ -3,13 +3,15 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use sidecore_abi::command::{Command, Launch, LoadId, Nanos, Status, Terms};
+use sidecore_abi::command::{Command, Launch, LoadId, Millis, Nanos, Terms};
+use sidecore_abi::fault::{Cause, Fault};
 use sidecore_abi::kernel::{Groups, Range};
 use sidecore_abi::mailbox::{Channel, ClientId, Mailbox, Setup};
 use sidecore_abi::*;
@@ -114,9 +116,17 @@ impl Port for Core {
 
     fn invalidate_code(&self, _: Span) {}
 
-    fn call(&self, launch: &Launch, arguments: &[u8], groups: Groups) {
+    /// A kernel faults by unwinding with a `Fault`. Nothing stops one that is out of time.
+    fn call(
+        &self,
+        launch: &Launch,
+        arguments: &[u8],
+        groups: Groups,
+        _: Option<Nanos>,
+    ) -> Result<(), Fault> {
         let kernel = self.machine.kernels.lock().unwrap()[&launch.entry.0].clone();
-        kernel(self.monitor.get().unwrap(), arguments, &groups);
+        let run = || kernel(self.monitor.get().unwrap(), arguments, &groups);
+        catch_unwind(AssertUnwindSafe(run)).map_err(|fault| *fault.downcast().unwrap())
     }
 }
 
@@ -175,6 +185,7 @@ impl Machine {
             code: FREE,
             load: LoadId(0),
             needs: Default::default(),
+            limit: Millis::UNLIMITED,
             range: Range {
                 dimensions,
                 offset,
@@ -237,14 +248,23 @@ impl Host {
         Sent(lead, start, end)
     }
 
-    /// The status of the last command that was sent to its core.
-    pub fn wait(&self, Sent(lead, start, end): Sent) -> Status {
-        until(|| self.window.load(self.channel(lead).completed()) == end);
-        self.window.get(self.channel(lead).outcome(start)).status
+    /// How a command went that is the last for its core, or fails. If it does, those behind it are
+    /// taken back.
+    pub fn wait(&self, Sent(lead, start, end): Sent) -> Result<(), Fault> {
+        let (window, channel) = (&self.window, self.channel(lead));
+        until(|| window.load(channel.completed()) == end);
+        let failures = window.load(channel.failures());
+        if failures == window.load(channel.failures_heard()) {
+            return Ok(());
+        }
+        window.store(channel.submitted(), window.load(channel.failed()));
+        window.store(channel.failures_heard(), failures);
+        Err(window.get(channel.outcome(start)).fault)
     }
 
-    pub fn run(&self, cores: CoreSet, command: Command<'_>) -> Status {
-        self.wait(self.send(cores.iter().next().unwrap(), cores, command))
+    pub fn run(&self, cores: CoreSet, command: Command<'_>) -> Result<(), Cause> {
+        let sent = self.send(cores.iter().next().unwrap(), cores, command);
+        self.wait(sent).map_err(|fault| fault.cause)
     }
 }
 

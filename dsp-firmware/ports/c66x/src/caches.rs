@@ -4,7 +4,7 @@
 //! ever dirty, and any of it may be invalidated at any time.
 
 use sidecore_abi::platform::{CACHE_REGION, L2_CACHE};
-use sidecore_abi::{Address, Caches, Span};
+use sidecore_abi::{Address, Caches, CoreId, Span};
 
 use crate::cpu::{self, Volatile};
 use crate::image::{division, platform};
@@ -26,6 +26,7 @@ const L2_CODE: u32 = (L2_CACHE.0 >> 14).ilog2();
 
 // In the extended memory controller.
 const THIRD_SEGMENT: u32 = 0x10;
+const LAST_SEGMENT: u32 = 0x78;
 const PREFETCH_COMMAND: u32 = 0x300;
 
 fn register(offset: u32) -> Volatile {
@@ -37,6 +38,11 @@ pub fn configure() {
     for (index, &word) in (0..).zip(segments.flatten()) {
         Volatile::at(platform().xmc, THIRD_SEGMENT + 4 * index).write(word);
     }
+    // The low word has the physical address shifted right by four, and the high one the core's.
+    let (guard, [low, high]) = (|core| division().stack(core).start, platform().stack_guard);
+    let offset = (guard(cpu::core()) - guard(CoreId(0))).0;
+    Volatile::at(platform().xmc, LAST_SEGMENT).write(low + (offset >> 4));
+    Volatile::at(platform().xmc, LAST_SEGMENT + 4).write(high + offset);
     for (offset, code) in [
         (L1P_SIZE, L1_ALL_CACHE),
         (L1D_SIZE, L1_ALL_CACHE),

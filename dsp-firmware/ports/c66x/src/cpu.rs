@@ -3,7 +3,6 @@
 use core::marker::PhantomData;
 use core::ptr;
 
-use sidecore_abi::kernel::Groups;
 use sidecore_abi::{Address, CoreId, Size};
 
 // The code generator turns a call of `c66x.NAME` into that instruction.
@@ -21,7 +20,6 @@ unsafe extern "C" {
     safe fn core_number() -> u32;
     pub safe fn cycles() -> u64;
     safe fn take_interrupt() -> u32;
-    pub fn call_on_stack(arguments: *const u8, groups: &Groups, entry: u32, stack_top: u32);
 }
 
 pub fn core() -> CoreId {
@@ -71,5 +69,5 @@ impl<T: Copy> Volatile<T> {
 pub struct OneCore<T>(pub T);
 
 // SAFETY: statics lie in each core's own L2, and a core runs one thread. Its interrupt handler
-// touches no memory, and its exception handler never returns.
+// touches no memory, and what its exception handler interrupts never goes on.
 unsafe impl<T> Sync for OneCore<T> {}

@@ -15,6 +15,7 @@ pub fn all() -> impl Iterator<Item = Export> {
         (kernel::ATOMIC_BEGIN, atomic_begin as *const ()),
         (kernel::ATOMIC_END, atomic_end as *const ()),
         (kernel::REFRESH, refresh as *const ()),
+        (kernel::TRAP, faults::trap as *const ()),
         ("abort", faults::abort as *const ()),
     ];
     let export =

@@ -9,6 +9,7 @@
 mod caches;
 mod cpu;
 mod doorbell;
+mod escape;
 mod exports;
 mod faults;
 mod image;

@@ -1,16 +1,29 @@
 //! The hardware lock that stands in for atomic instructions.
 
-use crate::cpu::{self, Volatile};
+use core::cell::Cell;
+
+use crate::cpu::{self, OneCore, Volatile};
 use crate::image::platform;
+
+static IS_HELD: OneCore<Cell<bool>> = OneCore(Cell::new(false));
 
 pub fn acquire() {
     let (lock, unlocked) = (Volatile::<u32>::at(platform().lock, 0), platform().unlocked);
     while platform().cores > 1 && lock.read() != unlocked {}
+    IS_HELD.0.set(true);
+}
+
+/// A kernel may be stopped in the middle of an atomic operation.
+pub fn release_if_held() {
+    if IS_HELD.0.get() {
+        release();
+    }
 }
 
 /// Whatever this core has written reaches memory first.
 pub fn release() {
     cpu::fence();
+    IS_HELD.0.set(false);
     if platform().cores > 1 {
         Volatile::at(platform().lock, 0).write(platform().unlocked);
     }

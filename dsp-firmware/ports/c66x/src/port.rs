@@ -1,15 +1,16 @@
 use core::ptr::{self, NonNull};
 
-use sidecore_abi::command::{Launch, Nanos};
+use sidecore_abi::command::{Launch, Millis, Nanos};
+use sidecore_abi::fault::Fault;
 use sidecore_abi::kernel::Groups;
-use sidecore_abi::mailbox::ClientId;
+use sidecore_abi::mailbox::{ClientId, Mailbox};
 use sidecore_abi::platform::{CLOCK_SHIFT, Division};
 use sidecore_abi::{CoreId, LINE, Size, Span, Window, Word};
 use sidecore_monitor::{Arena, Port};
 
 use crate::caches::{self, WriteThrough};
 use crate::image::{division, platform};
-use crate::{cpu, doorbell, lock, rpmsg};
+use crate::{cpu, doorbell, escape, lock, rpmsg};
 
 /// The part of a kernel's stack that the services may take.
 const SERVICES: Size = Size(1 << 10);
@@ -21,6 +22,13 @@ pub struct C66x {
 impl C66x {
     pub fn new() -> Self {
         Self { shared: shared() }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn publish(&self, allowance: Millis) {
+        let mailbox = Mailbox::new(platform().shared.start, platform().cores);
+        self.shared.store(mailbox.allowance(cpu::core()), allowance);
     }
 }
 
@@ -35,7 +43,7 @@ pub fn shared() -> Window<WriteThrough> {
 /// The most that a kernel can have. What it needs of the stack and context is in L2 if it fits.
 pub fn arena() -> Arena {
     Arena {
-        stack: Division::STACK - SERVICES,
+        stack: Division::STACK - Division::STACK_GUARD - SERVICES,
         local_memory: platform().sram.split(platform().local_memory).0,
         context: division().context(cpu::core()),
     }
@@ -102,7 +110,13 @@ impl Port for C66x {
         caches::invalidate_data();
     }
 
-    fn call(&self, launch: &Launch, arguments: &[u8], mut groups: Groups) {
+    fn call(
+        &self,
+        launch: &Launch,
+        arguments: &[u8],
+        mut groups: Groups,
+        allowance: Option<Nanos>,
+    ) -> Result<(), Fault> {
         let (needs, sram) = (launch.needs, platform().sram);
         let after_locals = needs.local_memory.round_up(LINE).min(sram.size);
         let mut room = sram.size - after_locals;
@@ -117,8 +131,14 @@ impl Port for C66x {
         if needs.context <= room {
             groups.context = sram.start + after_locals;
         }
+        if let Some(time) = allowance {
+            self.publish(Millis::covering(time));
+        }
         // SAFETY: running the client's code is what this core is for.
-        unsafe { cpu::call_on_stack(arguments.as_ptr(), &groups, launch.entry.0, stack_top.0) };
-        cpu::fence();
+        let outcome = unsafe { escape::call(launch.entry, arguments, &groups, stack_top) };
+        if allowance.is_some() {
+            self.publish(Millis::UNLIMITED);
+        }
+        outcome
     }
 }

@@ -13,8 +13,13 @@ pub const TICKS_PER_MICROSECOND: u64 = 32;
 #[derive(Clone, Copy)]
 struct Register(u32);
 
+const TICK_CONTROL: Register = Register(0xe000_e010);
+const TICK_PERIOD: Register = Register(0xe000_e014);
+const TICK_COUNT: Register = Register(0xe000_e018);
+const NVIC_DISABLE: [Register; 2] = [Register(0xe000_e180), Register(0xe000_e184)];
 const NVIC_ENABLE: [Register; 2] = [Register(0xe000_e100), Register(0xe000_e104)];
 const NVIC_CLEAR_PENDING: [Register; 2] = [Register(0xe000_e280), Register(0xe000_e284)];
+const EXCEPTION_STATE: Register = Register(0xe000_ed04);
 const RESET_CONTROL: Register = Register(0xe000_ed0c);
 const FAULT_STATUS: Register = Register(0xe000_ed28);
 const FAULT_ADDRESS: Register = Register(0xe000_ed34);
@@ -104,12 +109,51 @@ pub fn ticks() -> u32 {
     TICKS.read()
 }
 
-/// The fault status register, and the address of a refused access.
-pub fn fault() -> (u32, Option<Address>) {
+/// Takes an interrupt after every so many [`ticks`]. Meanwhile the doorbell raises none.
+pub fn tick_every(period: u32) {
+    const COUNT_CYCLES_AND_INTERRUPT: u32 = 0b111;
+    NVIC_DISABLE.iter().for_each(|lines| lines.write(!0));
+    TICK_PERIOD.write(period - 1);
+    TICK_COUNT.write(0);
+    TICK_CONTROL.write(COUNT_CYCLES_AND_INTERRUPT);
+    // SAFETY: the one interrupt that can come has a handler.
+    unsafe { asm!("cpsie i") }
+}
+
+pub fn stop_ticking() {
+    const FORGET_TICK: u32 = 1 << 25;
+    // SAFETY: it only masks interrupts.
+    unsafe { asm!("cpsid i") }
+    TICK_CONTROL.write(0);
+    EXCEPTION_STATE.write(FORGET_TICK);
+    NVIC_ENABLE.iter().for_each(|lines| lines.write(!0));
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Exception {
+    Tick,
+    Access(Address),
+    /// The stack had no room for the exception's own frame.
+    NoRoomForFrame,
+    Undefined,
+    Other,
+}
+
+/// For a handler: why it runs. This readies the fault status for the next time.
+pub fn take_exception() -> Exception {
+    const TICK: u32 = 15;
+    const STACKING: u32 = 1 << 4;
     const ADDRESS_VALID: u32 = 1 << 7;
-    let status = FAULT_STATUS.read();
-    let address = (status & ADDRESS_VALID != 0).then(|| Address(FAULT_ADDRESS.read()));
-    (status, address)
+    const UNDEFINED: u32 = 1 << 16;
+    let (status, address) = (FAULT_STATUS.read(), Address(FAULT_ADDRESS.read()));
+    FAULT_STATUS.write(status);
+    match EXCEPTION_STATE.read() & 0x1ff {
+        TICK => Exception::Tick,
+        _ if status & STACKING != 0 => Exception::NoRoomForFrame,
+        _ if status & ADDRESS_VALID != 0 => Exception::Access(address),
+        _ if status & UNDEFINED != 0 => Exception::Undefined,
+        _ => Exception::Other,
+    }
 }
 
 /// Asks for a reset, which QEMU is told to take as the end.

@@ -3,6 +3,7 @@
 #![no_std]
 #![no_main]
 
+mod escape;
 mod exports;
 mod hardware;
 mod port;
@@ -13,7 +14,7 @@ mod memory {
 
     include!(concat!(env!("OUT_DIR"), "/memory.rs"));
 
-    /// First in private memory, so that it overflows into a hole.
+    /// A kernel's. First in private memory, so that it overflows into a hole.
     pub const STACK: Span = Span::new(PRIVATE.start, Size(3 << 20));
     pub const LOCAL_MEMORY: Size = Size(1 << 20);
 }
@@ -23,7 +24,7 @@ use sidecore_monitor::{Arena, Monitor};
 
 use crate::port::CortexM;
 
-/// The part of the stack that the monitor and the services may take.
+/// The part of a kernel's stack that the services may take.
 const OUR_STACK: Size = Size(32 << 10);
 
 static MONITOR: spin::Once<Monitor<CortexM>> = spin::Once::new();
@@ -43,14 +44,6 @@ extern "C" fn main() -> ! {
     };
     monitor.greet(arena, exports::all());
     monitor.serve(arena)
-}
-
-extern "C" fn fault() -> ! {
-    match hardware::fault() {
-        (status, Some(address)) => log::error!("fault {status:#x} on access to {address:?}"),
-        (status, None) => log::error!("fault {status:#x}"),
-    }
-    hardware::stop()
 }
 
 #[panic_handler]

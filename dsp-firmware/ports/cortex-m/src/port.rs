@@ -1,16 +1,16 @@
-use core::mem::transmute;
 use core::ptr::{self, NonNull};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
 use sidecore_abi::command::{Launch, Nanos};
+use sidecore_abi::fault::Fault;
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::ClientId;
 use sidecore_abi::{Coherent, CoreId, Span, Window, Word};
 use sidecore_monitor::Port;
 
-use crate::hardware;
 use crate::memory::SHARED;
+use crate::{escape, hardware};
 
 pub struct CortexM {
     shared: Window,
@@ -92,10 +92,14 @@ impl Port for CortexM {
         }
     }
 
-    fn call(&self, launch: &Launch, arguments: &[u8], groups: Groups) {
-        type Entry = unsafe extern "C" fn(*const u8, *const Groups);
-        let entry = ptr::with_exposed_provenance(launch.entry.0 as usize);
+    fn call(
+        &self,
+        launch: &Launch,
+        arguments: &[u8],
+        groups: Groups,
+        allowance: Option<Nanos>,
+    ) -> Result<(), Fault> {
         // SAFETY: running the client's code is what this machine is for.
-        unsafe { transmute::<*const (), Entry>(entry)(arguments.as_ptr(), &groups) }
+        unsafe { escape::call(launch.entry, arguments, &groups, allowance) }
     }
 }

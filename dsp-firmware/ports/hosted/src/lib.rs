@@ -5,10 +5,12 @@
 
 #![cfg(target_arch = "x86_64")]
 
+mod escape;
 mod exports;
 mod memory;
 mod placement;
 mod port;
+mod signals;
 mod thread;
 
 use std::convert::Infallible;
@@ -22,12 +24,13 @@ use sidecore_monitor::{Arena, Monitor};
 
 use crate::port::Hosted;
 
+const MONITOR_STACK: Size = Size(256 << 10);
 const STACK: Size = Size(3 << 20);
 const LOCAL_MEMORY: Size = Size(1 << 20);
 const CONTEXT: Size = Size(7 << 19);
 /// Left unmapped before each part of a core's memory, so that an overrun faults.
-const GUARD: Size = Size(128 << 10);
-/// The part of a stack that the C library, the monitor and the services may take.
+const GUARD: Size = Size(64 << 10);
+/// The part of a kernel's stack that the services may take.
 const OUR_STACK: Size = Size(128 << 10);
 
 static MONITOR: OnceLock<Monitor<Hosted>> = OnceLock::new();
@@ -54,7 +57,7 @@ pub fn run(memory: BorrowedFd<'_>, host: BorrowedFd<'_>) -> io::Result<Infallibl
             (part, private) = private.split(GUARD).1.split(size);
             memory::reserve(part).map(|()| part)
         };
-        let stack = take(STACK)?;
+        let (monitor_stack, stack) = (take(MONITOR_STACK)?, take(STACK)?);
         let arena = Arena {
             stack: STACK - OUR_STACK,
             local_memory: take(LOCAL_MEMORY)?,
@@ -63,8 +66,8 @@ pub fn run(memory: BorrowedFd<'_>, host: BorrowedFd<'_>) -> io::Result<Infallibl
         if core == CoreId(0) {
             monitor.greet(arena, exports::install(region("services"))?);
         }
-        thread::spawn_on(stack, move || {
-            port::become_core(core);
+        thread::spawn_on(monitor_stack, move || {
+            port::become_core(core, stack).expect("a core can catch its faults");
             monitor.serve(arena)
         })?;
     }

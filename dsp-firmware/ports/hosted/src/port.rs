@@ -1,25 +1,28 @@
 use std::cell::Cell;
-use std::mem::transmute;
+use std::io;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use nix::sched::sched_getcpu;
 use nix::time::ClockId;
 use sidecore_abi::command::{Launch, Nanos};
+use sidecore_abi::fault::Fault;
 use sidecore_abi::futex::Party;
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::{ClientId, Mailbox};
 use sidecore_abi::{Coherent, CoreId, Span, Window, Word};
 use sidecore_monitor::Port;
 
-use crate::{memory, placement};
+use crate::{escape, placement, signals};
 
 thread_local! {
     static CORE: Cell<CoreId> = const { Cell::new(CoreId(0)) };
 }
 
-pub fn become_core(core: CoreId) {
+pub fn become_core(core: CoreId, kernel_stack: Span) -> io::Result<()> {
     CORE.set(core);
+    escape::KERNEL_STACK.set(kernel_stack);
+    signals::catch()
 }
 
 pub struct Hosted {
@@ -104,11 +107,22 @@ impl Port for Hosted {
     fn invalidate_code(&self, _: Span) {}
 
     #[inline]
-    fn call(&self, launch: &Launch, arguments: &[u8], groups: Groups) {
-        type Entry = unsafe extern "C" fn(*const u8, *const Groups);
-        let entry = memory::pointer(launch.entry);
+    fn call(
+        &self,
+        launch: &Launch,
+        arguments: &[u8],
+        groups: Groups,
+        allowance: Option<Nanos>,
+    ) -> Result<(), Fault> {
+        if allowance.is_some() {
+            signals::stop_after(allowance);
+        }
         // SAFETY: running the client's code is what this process is for, and all that it can harm
-        // is this process. Both records are on this core's stack, so 32 bits reach them.
-        unsafe { transmute::<*mut (), Entry>(entry)(arguments.as_ptr(), &groups) }
+        // is this process. Both records are on the monitor's stack, so 32 bits reach them.
+        let outcome = unsafe { escape::call(launch.entry, arguments, &groups) };
+        if allowance.is_some() {
+            signals::stop_after(None);
+        }
+        outcome
     }
 }

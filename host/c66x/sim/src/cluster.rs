@@ -90,6 +90,10 @@ impl Cluster {
         (member.state, member.epoch, member.fault) = (State::Running, self.now, None);
     }
 
+    pub fn request_nmi(&mut self, id: CoreId) {
+        self.members[usize::from(id.0)].core.request_nmi();
+    }
+
     pub fn fault(&self, id: CoreId) -> Option<&Fault> {
         self.members[usize::from(id.0)].fault.as_ref()
     }
@@ -142,7 +146,7 @@ impl Member {
             Ok(Stop::Idle) => self.state = State::Idle,
             Ok(Stop::Returned) => self.state = State::Stuck,
             Err(fault) => {
-                self.fault.get_or_insert(fault);
+                self.fault = Some(fault);
                 if !self.core.raise_exception() {
                     self.state = State::Stuck;
                 }

@@ -11,10 +11,12 @@ use memmap2::MmapRaw;
 use sidecore_abi::mailbox::Setup;
 use sidecore_abi::remoteproc::Call;
 use sidecore_board::Board;
+use sidecore_c66x_sim::CoreId;
 use sidecore_c66x_sim::linux::{Linux, Notice};
-use sidecore_c66x_sim::{Cluster, CoreId};
 use sidecore_device::{DEBUG_PREFIX, installation};
 use zerocopy::{FromBytes, IntoBytes};
+
+use super::time_limits::TimeLimits;
 
 /// The application's address, the first that Linux would give out.
 const ENDPOINT: u32 = 1024;
@@ -26,6 +28,7 @@ pub fn serve(board: &Board) -> Result<()> {
     let mut linux = Linux::boot(board, &installation::c66x_firmware(board)?, memory.into())?;
     let mut doorbell = UnixStream::from(stdout().as_fd().try_clone_to_owned()?);
     let mut counters = Counters::new(&linux, board)?;
+    let mut time_limits = TimeLimits::new(board);
     for core in linux.cluster.ids() {
         call(&mut linux, core, true);
     }
@@ -33,7 +36,8 @@ pub fn serve(board: &Board) -> Result<()> {
     let mut was_awake = false;
     loop {
         let is_awake =
-            (0..STEPS).all(|_| linux.run(Cluster::STEP, &mut notices) || !notices.is_empty());
+            (0..STEPS).all(|_| linux.run(time_limits.step(), &mut notices) || !notices.is_empty());
+        time_limits.enforce(&mut linux.cluster);
         if !is_awake || !notices.is_empty() {
             counters.report(&linux);
         }

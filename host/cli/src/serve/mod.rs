@@ -1,6 +1,7 @@
 //! The other end of a simulated device's transport.
 
 mod c66x;
+mod time_limits;
 
 use std::os::unix::process::CommandExt;
 

@@ -7,6 +7,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use rig::{ENDPOINT, FIRST, Rig};
+use sidecore_abi::fault::Cause;
 use sidecore_abi::mailbox::Activity;
 use sidecore_abi::{CoreId, Position, Size};
 use sidecore_board::Board;
@@ -125,22 +126,17 @@ fn rings_outlast_their_buffers() {
 
 #[test]
 fn a_stray_store_reaches_none_of_linuxs_memory() {
-    for (board, address, cause) in [
-        ("am572x", 0x8000_8000, "nothing is mapped"),
-        ("k2h", 0x8000_8000, "MPAX"),
-        ("k2h", 0xc800_0000, "MPAX"),
-        ("k2g", 0x9d00_0000, "MPAX"),
-        ("k2h", 0x0c5f_0000, "MPAX"),
+    for (board, address) in [
+        ("am572x", 0x8000_8000),
+        ("k2h", 0x8000_8000),
+        ("k2h", 0xc800_0000),
+        ("k2g", 0x9d00_0000),
+        ("k2h", 0x0c5f_0000),
     ] {
         let mut rig = Rig::boot(Board::open(board).unwrap()).started();
         rig.launch("crash", 1, &[address]);
-        let (Notice::Crashed(account), _) = rig.next() else {
-            panic!("{board} let {address:#x} be written");
-        };
-        let report = format!("reports a refused access to {address:#010x}");
-        assert!(
-            account.contains(&report) && account.contains(cause),
-            "{account}"
-        );
+        assert!(matches!(rig.next().0, Notice::Message { .. }));
+        let fault = rig.window.get(rig.channel().outcome(Position(0))).fault;
+        assert_eq!((fault.cause, fault.address.0), (Cause::ACCESS, address));
     }
 }

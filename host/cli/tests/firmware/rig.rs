@@ -4,7 +4,7 @@ use std::fs;
 use std::ptr::NonNull;
 
 use memmap2::MmapRaw;
-use sidecore_abi::command::{Command, Launch, LoadId, Needs, Terms};
+use sidecore_abi::command::{Command, Launch, LoadId, Millis, Needs, Terms};
 use sidecore_abi::kernel::Range;
 use sidecore_abi::mailbox::{Channel, ClientId, Generation, Mailbox, Setup};
 use sidecore_abi::remoteproc::Call;
@@ -108,6 +108,7 @@ impl Rig {
             entry: placed.entries[index],
             code: placed.code,
             load: LoadId(0),
+            limit: Millis::UNLIMITED,
             range: Range {
                 dimensions: 1,
                 offset: [0; 3],

@@ -40,6 +40,13 @@ pub fn refresh_before_volatile_loads(module: &Module) {
     }
 }
 
+/// The processor has no instruction for a trap, and a kernel's `abort` has a status of its own.
+pub fn send_traps_to_firmware(module: &Module) {
+    if let Some(trap) = module.function("llvm.trap") {
+        trap.set_name(sidecore_abi::kernel::TRAP);
+    }
+}
+
 pub fn translate(module: &Module, options: Options) -> Result<Compiled> {
     if !options.is_plain {
         unrolling::mark(module);

@@ -128,6 +128,7 @@ impl Backend {
             dumps: listings.is_some(),
         };
         c66x::refresh_before_volatile_loads(module);
+        c66x::send_traps_to_firmware(module);
         let compiled = c66x::translate(module, options)?;
         for kernel in kernels {
             kernel.descriptor.stack_size = Size(compiled.stack_bytes(&kernel.descriptor.entry));

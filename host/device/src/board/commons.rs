@@ -144,7 +144,10 @@ impl Commons {
                 return Answer::Never;
             }
             match watch.longest_turn(window) {
-                Some(turn) if turn.lasted > TICK && self.locks.is_held(turn.client) => {
+                Some(turn)
+                    if turn.lasted > TICK
+                        && turn.client.is_some_and(|it| self.locks.is_held(it)) =>
+                {
                     return Answer::Later;
                 }
                 Some(turn) if turn.lasted > GRACE => return Answer::Never,

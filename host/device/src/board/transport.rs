@@ -13,6 +13,7 @@ use sidecore_abi::mailbox::{ClientId, Generation};
 
 use super::Commons;
 use super::rpmsg::Endpoints;
+use crate::client::OVERDUE;
 use crate::transport::Transport;
 use crate::watch::{TICK, Watch};
 use crate::{Error, Memory, host_bell, system};
@@ -93,8 +94,11 @@ impl Connection {
         while self.is_open() {
             if self.commons.is_any_off_duty(window) {
                 self.fail("a core crashed or was reset".into());
-            } else if let Some(reason) = device.timeout.and_then(|it| watch.overrun(window, it)) {
+            } else if let Some(reason) = watch.overrun(window, device.timeout) {
                 self.fail(reason);
+            } else if (watch.turns()).any(|it| it.is_overdue() && it.client == Some(self.client)) {
+                // Linux has no way to interrupt a core but to reset it.
+                self.fail(OVERDUE.into());
             } else if let Err(error) = self.commons.reap(window) {
                 log::warn!("cannot cancel the work of a process that has ended: {error}");
             }

@@ -12,6 +12,9 @@ use crate::{Description, Error, Memory, Window, host_bell};
 /// Far more than any device needs, even on a machine that is overloaded.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+/// Unlike anything that a kernel is likely to store.
+pub const TRIPWIRE: u32 = 0x51de_c07e;
+
 /// What running firmware offers to kernels.
 #[derive(Clone, Debug)]
 pub struct Firmware {
@@ -50,6 +53,7 @@ pub fn set_up(window: &Window, device: &Description) {
         log_level: log::max_level() as u32,
     };
     window.put(Mailbox::setup(device.shared.start), &setup);
+    window.store(device.tripwire(), TRIPWIRE);
 }
 
 /// Boots cores for this process alone, on a clean mailbox. The heap is left as it is.

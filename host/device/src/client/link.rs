@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use sidecore_abi::command::{Command, Nanos, Status, Terms};
+use sidecore_abi::command::{Command, Nanos, Terms};
+use sidecore_abi::fault::Fault;
 use sidecore_abi::mailbox::Channel;
 use sidecore_abi::output::{Header, Topic};
 use sidecore_abi::{Position, Size};
@@ -17,8 +18,8 @@ pub struct Corrupt;
 /// How a command ended.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Completion {
-    /// The firmware found the command malformed.
-    pub refused: bool,
+    /// If it failed, the commands behind it have been taken back out of the ring, and none has run.
+    pub fault: Option<Fault>,
     /// When a timed command started and ended, by the host's clock.
     pub times: Option<[Nanos; 2]>,
 }
@@ -31,7 +32,9 @@ pub struct Link {
     /// As far as the core was last seen to have come.
     completed: Position,
     taken: Position,
-    troubled: bool,
+    failures_heard: u32,
+    /// As last seen.
+    failures: u32,
     alarm: Position,
     output_read: Position,
     clock: CoreClock,
@@ -50,6 +53,7 @@ impl Link {
             window.load(channel.submitted()),
             window.load(channel.output_written()),
         );
+        let failures = window.load(channel.failures_heard());
         window.store(channel.alarm(), start);
         window.store(channel.output_read(), output);
         Self {
@@ -58,7 +62,8 @@ impl Link {
             submitted: start,
             completed: start,
             taken: start,
-            troubled: false,
+            failures_heard: failures,
+            failures,
             alarm: start,
             output_read: output,
             clock: CoreClock::default(),
@@ -88,7 +93,7 @@ impl Link {
         };
         if self.completed == self.taken {
             self.completed = window.load(self.channel.completed());
-            self.troubled = window.load(self.channel.troubled()) != 0;
+            self.failures = window.load(self.channel.failures());
         }
         let done = self.completed - self.taken;
         if done == Size(0) {
@@ -100,15 +105,41 @@ impl Link {
         let slot = self.channel.outcome(self.taken);
         self.pending.pop_front();
         self.taken = end;
-        if !self.troubled && submitted_at.is_none() {
+        let failed =
+            self.failures != self.failures_heard && window.load(self.channel.failed()) == end;
+        if !failed && submitted_at.is_none() {
             return Ok(Some(Completion::default()));
         }
         let outcome = window.get(slot);
+        if failed {
+            self.take_back(window)?;
+        }
         let run = [outcome.started, outcome.ended];
         Ok(Some(Completion {
-            refused: outcome.status != Status::DONE,
+            fault: failed.then_some(outcome.fault),
             times: submitted_at.map(|at| self.clock.convert(run, at, now())),
         }))
+    }
+
+    /// Empties the ring, which stands still after a failure, and lets it go on.
+    #[cold]
+    fn take_back(&mut self, window: &Window) -> Result<(), Corrupt> {
+        if self.completed != self.taken || !self.is_intact(window) {
+            return Err(Corrupt);
+        }
+        self.pending.clear();
+        (self.submitted, self.failures_heard) = (self.taken, self.failures);
+        window.store(self.channel.submitted(), self.submitted);
+        window.store(self.channel.failures_heard(), self.failures_heard);
+        Ok(())
+    }
+
+    /// Whether the words that only the host writes are as it left them.
+    pub fn is_intact(&self, window: &Window) -> bool {
+        window.load(self.channel.submitted()) == self.submitted
+            && window.load(self.channel.alarm()) == self.alarm
+            && window.load(self.channel.output_read()) == self.output_read
+            && window.load(self.channel.failures_heard()) == self.failures_heard
     }
 
     /// Asks to be rung when the `index`-th of the pending commands is done.

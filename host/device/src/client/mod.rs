@@ -12,19 +12,21 @@ use link::{Corrupt, Link};
 use log::Level;
 use sidecore_abi::CoreId;
 use sidecore_abi::command::{Command, Terms};
-use sidecore_abi::mailbox::{Mailbox, Nap};
+use sidecore_abi::mailbox::{self, ClientId, Generation, Mailbox, Nap};
 use sidecore_abi::output::Topic;
 
 use crate::transport::Transport;
 use crate::{Description, Error, Memory, board};
 
 const CORRUPT: &str = "its mailbox was overwritten";
+pub const OVERDUE: &str = "a kernel passed its time limit";
 
 /// Sends commands to a device's cores and collects their outcomes. Only booting ever blocks.
 pub struct Client {
     device: Description,
     memory: Arc<Memory>,
     mailbox: Mailbox,
+    slot: (ClientId, Generation),
     firmware: Firmware,
     /// Or why it has been given up.
     transport: Result<Box<dyn Transport>, String>,
@@ -44,6 +46,7 @@ impl Client {
         Ok(Self {
             links: mailbox.cores().map(link).collect(),
             rung: mailbox.cores().map(|_| Nap::default()).collect(),
+            slot: (id, window.load(mailbox.generation(id))),
             transport: Ok(transport),
             firmware: Firmware::read(window, mailbox),
             device,
@@ -74,6 +77,29 @@ impl Client {
         (self.transport.as_ref()).map_or_else(|reason| Some(&**reason), |it| it.stopped())
     }
 
+    /// Whether they were stopped because a kernel would not stop at its time limit.
+    pub fn stopped_for_time_limit(&self) -> bool {
+        self.stopped().is_some_and(|it| it.starts_with(OVERDUE))
+    }
+
+    /// Whether the mailbox has been spoilt, so that nobody can say how far the cores came.
+    pub fn is_corrupt(&self) -> bool {
+        self.stopped() == Some(CORRUPT)
+    }
+
+    /// Stops the cores if a kernel has strayed into the mailbox, as they might never answer again.
+    #[cold]
+    pub fn audit(&mut self) {
+        let (window, (client, generation)) = (self.memory.window(), self.slot);
+        let is_intact = window.load(self.mailbox.version()) == mailbox::VERSION
+            && window.load(self.device.tripwire()) == boot::TRIPWIRE
+            && window.load(self.mailbox.generation(client)) == generation
+            && self.links.iter().all(|it| it.is_intact(window));
+        if self.stopped().is_none() && !is_intact {
+            self.checked::<()>(Err(Corrupt));
+        }
+    }
+
     /// Puts a command in the ring of `core`. Returns false if there is no room.
     #[inline]
     pub fn submit(&mut self, core: CoreId, command: &Command<'_>, terms: Terms) -> bool {
@@ -87,8 +113,16 @@ impl Client {
     /// The outcome of the oldest command of `core`, if it has one.
     #[inline]
     pub fn take(&mut self, core: CoreId) -> Option<Completion> {
+        // What a corrupt mailbox says is done may never have run.
+        if self.transport.is_err() && self.is_corrupt() {
+            return None;
+        }
         let taken = self.links[core.index()].take(self.memory.window());
-        self.checked(taken)
+        let taken = self.checked(taken)?;
+        if taken.fault.is_some() {
+            self.audit();
+        }
+        Some(taken)
     }
 
     /// Has the host's bell rung when the `index`-th untaken command of `core` is done. That may

@@ -88,9 +88,10 @@ impl Process {
         memory: &Arc<Memory>,
         overrun: Arc<OnceLock<String>>,
     ) -> io::Result<()> {
-        let Some(limit) = device.timeout else {
+        let limit = device.timeout;
+        if limit.is_none() {
             return Ok(());
-        };
+        }
         let (child, end, memory) = (self.child.clone(), self.end.clone(), memory.clone());
         let mut watch = Watch::new(device.mailbox());
         let patrol = move || {

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use sidecore_abi::command::{Launch, Needs};
 use sidecore_abi::kernel::Range;
+use sidecore_abi::{Address, Size};
 use sidecore_device::Loaded;
 use sidecore_image::{Image, Kernel};
 
@@ -40,6 +41,13 @@ impl Entry {
     #[inline]
     pub fn launch(&self, range: Range, needs: Needs) -> Launch {
         self.executable.loaded.launch(self.index, range, needs)
+    }
+
+    /// The source line of the code at `address`, if the program was built with `-g`.
+    pub fn line_at(&self, address: Address) -> Option<String> {
+        let Executable { image, loaded } = &*self.executable;
+        let offset = Size(address.0.checked_sub(loaded.span().start.0)?);
+        image.lines().ok()?.at(offset).map(ToString::to_string)
     }
 
     /// Whether one argument block serves both.

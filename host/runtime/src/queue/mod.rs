@@ -31,6 +31,7 @@ pub struct Queue {
     order: Mutex<Order>,
     device_index: usize,
     in_order: bool,
+    heeds_time_limits: bool,
 }
 
 impl Queue {
@@ -50,7 +51,13 @@ impl Queue {
             order: Mutex::default(),
             device_index,
             in_order: !options.out_of_order,
+            heeds_time_limits: true,
         })
+    }
+
+    /// Whether kernels' own [time limits](Kernel::set_time_limit) apply here, as they do at first.
+    pub fn heed_time_limits(&mut self, heed: bool) {
+        self.heeds_time_limits = heed;
     }
 
     /// The context whose buffers and kernels it takes.
@@ -62,7 +69,8 @@ impl Queue {
     /// Runs a kernel with the arguments that it has now.
     pub fn launch(&self, kernel: &Kernel, range: &Range<'_>, after: &[Event]) -> Result<Event> {
         self.context().check_owns("the kernel", kernel.context())?;
-        let work = kernel.launch(self.device_index, self.route.cores.count(), range)?;
+        let cores = self.route.cores.count();
+        let work = kernel.launch(self.device_index, cores, range, self.heeds_time_limits)?;
         self.enqueue(work, after, Blocking::No)
     }
 

@@ -114,9 +114,7 @@ fn run() {
         let quiet = state.background.ticks_left == 0;
         if alone && state.graph.is_busy() && (quiet || state.graph.is_watched()) {
             state.background.mode = Mode::Listening;
-            state.sleepers += 1;
-            state = state.unlocked(|| bell().sleep(ticket, None));
-            state.sleepers -= 1;
+            state = state.sleep(ticket);
         } else if quiet {
             state.background.mode = Mode::Parked;
             state = state.unlocked(thread::park);

@@ -4,12 +4,15 @@
 //! streams through the firmware with no round trip. Any other waits here, on one dependency at a
 //! time.
 
+mod recovery;
+
 use std::collections::VecDeque;
 use std::mem;
 use std::sync::Arc;
 
+pub use recovery::BETWEEN_AUDITS;
 use sidecore_abi::CoreId;
-use sidecore_abi::command::Terms;
+use sidecore_abi::command::{Nanos, Terms};
 use sidecore_device::{Completion, now};
 use slab::Slab;
 use smallvec::SmallVec;
@@ -18,7 +21,7 @@ use super::driver::{Driver, Seat};
 use super::order::Events;
 use super::work::{Garbage, HostWork, Route, Work};
 use crate::event::Failure;
-use crate::{Error, Event, Result, Status};
+use crate::{Event, Result, Status};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct NodeId(usize);
@@ -34,7 +37,10 @@ struct Node {
     work: Work,
     /// A user event has none.
     route: Option<Arc<Route>>,
+    /// Kept while it is seated, in case it has to be taken back.
     waits_for: Events,
+    /// How many of those the application named. The rest come before it in its queue.
+    named: usize,
     /// Set when a dependency has failed. The command fails once the others are over too.
     doom: Option<Box<Failure>>,
     /// Commands to look at again when this one is seated or over.
@@ -66,6 +72,7 @@ pub struct Graph {
     /// Set when an awaited command ends.
     pub wake_waiters: bool,
     pub garbage: Garbage,
+    audited: Nanos,
 }
 
 impl Graph {
@@ -76,12 +83,19 @@ impl Graph {
     }
 
     #[inline]
-    pub fn add(&mut self, event: Event, work: Work, route: Option<Arc<Route>>, waits_for: Events) {
+    pub fn add(
+        &mut self,
+        event: Event,
+        work: Work,
+        route: Option<Arc<Route>>,
+        (waits_for, named): (Events, usize),
+    ) {
         let id = NodeId(self.nodes.insert(Node {
             event,
             work,
             route,
             waits_for,
+            named,
             doom: None,
             dependents: SmallVec::new(),
             seat: None,
@@ -102,12 +116,18 @@ impl Graph {
     /// Starts a command, seats it behind its dependencies, or leaves it waiting for one of them.
     fn consider(&mut self, id: NodeId) {
         let Node {
-            waits_for, doom, ..
+            waits_for,
+            named,
+            doom,
+            ..
         } = &mut self.nodes[id.0];
+        let mut unseen_named = 0..mem::take(named);
         waits_for.retain(|event| {
-            if let Some(failure) = event.failure() {
+            let is_named = unseen_named.next().is_some();
+            if let Some(failure) = event.failure().filter(|it| is_named || it.spreads()) {
                 doom.get_or_insert_with(|| Box::new(failure.inherited()));
             }
+            *named += usize::from(is_named && !event.is_over());
             !event.is_over()
         });
         let Some(latest) = waits_for.last().map(Event::node) else {
@@ -173,17 +193,11 @@ impl Graph {
                 if client.stopped().is_some()
                     && let Err(error) = self.restart(driver)
                 {
-                    return self.end(id, Some(Failure::new(error)));
+                    return self.fail(id, error);
                 }
                 self.seat(id, self.drivers[driver.0].least_busy(cores));
             }
         }
-    }
-
-    #[cold]
-    fn restart(&mut self, driver: DriverId) -> Result<()> {
-        self.poll_driver(driver);
-        Ok(self.drivers[driver.0].client.restart()?)
     }
 
     #[inline]
@@ -195,7 +209,6 @@ impl Graph {
             work.uses.iter().for_each(|it| it.bring_to(site));
         }
         node.seat = Some(self.drivers[driver.0].seat(core, id));
-        node.waits_for.clear();
         if !node.dependents.is_empty() {
             self.unsettled.extend(node.dependents.drain(..));
         }
@@ -254,31 +267,32 @@ impl Graph {
         let mut progress = false;
         self.drivers[id.0].drain();
         for core in self.drivers[id.0].busy().iter() {
-            let mut freed = false;
-            while let Some((node, completion)) = self.drivers[id.0].take(core) {
-                self.retire(id, node, completion);
-                freed = true;
-            }
-            if freed {
+            if self.collect(id, core) {
                 self.feed(id, core);
+                progress = true;
             }
-            progress |= freed;
         }
         let driver = &self.drivers[id.0];
-        if let Some(reason) = driver
-            .client
-            .stopped()
-            .filter(|_| !driver.busy().is_empty())
-        {
-            let cause = sidecore_device::Error::Stopped(reason.into());
-            self.fail_all(id, &cause);
+        if let Some(reason) = (driver.client.stopped()).filter(|_| !driver.busy().is_empty()) {
+            self.fail_started(id, reason.into());
             return true;
         }
         progress
     }
 
+    /// Ends the commands that `core` is done with. Returns whether there were any.
     #[inline]
-    fn retire(&mut self, driver: DriverId, id: NodeId, completion: Completion) {
+    fn collect(&mut self, driver: DriverId, core: CoreId) -> bool {
+        let mut any = false;
+        while let Some((node, completion)) = self.drivers[driver.0].take(core) {
+            self.retire(driver, core, node, completion);
+            any = true;
+        }
+        any
+    }
+
+    #[inline]
+    fn retire(&mut self, driver: DriverId, core: CoreId, id: NodeId, completion: Completion) {
         let node = &self.nodes[id.0];
         if node.work.prints() {
             self.drivers[driver.0].drain();
@@ -288,38 +302,10 @@ impl Graph {
             node.event.stamp(Status::Running, || started);
             node.event.stamp(Status::Complete, || ended);
         }
-        self.end(id, completion.refused.then(|| Failure::new(Error::Refused)));
-    }
-
-    /// Fails what a stopped device had not finished. Nothing is ever run a second time.
-    #[cold]
-    fn fail_all(&mut self, driver: DriverId, cause: &sidecore_device::Error) {
-        self.drivers[driver.0].drain();
-        let mut told = Vec::new();
-        for core in self.drivers[driver.0].busy().iter() {
-            while let Some((id, completion)) = self.drivers[driver.0].take(core) {
-                self.retire(driver, id, completion);
-            }
-            let mut first = None;
-            while let Some(id) = self.drivers[driver.0].unseat(core) {
-                let node = &self.nodes[id.0];
-                let failure = first.as_ref().map(Failure::inherited).unwrap_or_else(|| {
-                    let (command, cause) = (node.work.describe(), cause.clone());
-                    let failure = Failure::new(Error::Lost { command, cause });
-                    log::error!("{}", failure.error);
-                    first.insert(failure).clone()
-                });
-                let context = &node.route().context;
-                if let Some(listener) = context.listener().filter(|_| !told.contains(context)) {
-                    told.push(context.clone());
-                    let error = failure.error.clone();
-                    self.calls.push_back(Box::new(move || listener(&error)));
-                }
-                self.end(id, Some(failure));
-            }
+        match completion.fault {
+            None => self.end(id, None),
+            Some(fault) => self.fail_on(driver, core, id, fault),
         }
-        self.drivers[driver.0].printers = 0;
-        self.garbage.push(Box::new(told));
     }
 
     /// Takes ready host work that `wanted` accepts. Its taker then calls [`Self::end_host_work`].
@@ -363,7 +349,7 @@ impl Graph {
             .callbacks
             .extract_if(.., |(trigger, _)| *trigger <= status)
         {
-            let outcome = node.event.outcome();
+            let outcome = node.event.report();
             self.calls.push_back(Box::new(move || callback(outcome)));
             self.callbacks -= 1;
         }
@@ -385,7 +371,7 @@ impl Graph {
 
     pub fn call_back(&mut self, event: &Event, trigger: Status, callback: Callback) {
         if event.reached() >= trigger {
-            let outcome = event.outcome();
+            let outcome = event.report();
             return self.calls.push_back(Box::new(move || callback(outcome)));
         }
         self.nodes[event.node().0]

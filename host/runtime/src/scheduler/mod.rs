@@ -18,12 +18,12 @@ use std::time::{Duration, Instant};
 
 use background::Background;
 use driver::Driver;
-use graph::{Callback, Graph};
+use graph::{BETWEEN_AUDITS, Callback, Graph};
 pub use graph::{DriverId, NodeId};
 pub use order::{Events, Fence, Order};
 use parking_lot::{Mutex, MutexGuard};
 use sidecore_abi::command::Nanos;
-use sidecore_abi::futex::Bell;
+use sidecore_abi::futex::{Bell, Ticket};
 use sidecore_device::{Client, host_bell, now};
 pub use work::{Action, Bytes, DeviceWork, Garbage, HostWork, Route, Work};
 
@@ -127,6 +127,15 @@ impl Locked {
         state
     }
 
+    /// Sleeps on the bell, with the cores' alarms set.
+    fn sleep(mut self, ticket: Ticket) -> Self {
+        self.sleepers += 1;
+        self = self.unlocked(|| bell().sleep(ticket, Some(Duration::from_nanos(BETWEEN_AUDITS.0))));
+        self.sleepers -= 1;
+        self.graph.audit();
+        self
+    }
+
     /// Runs such host work as is not worth handing over.
     #[inline]
     fn run_quick_work(mut self) {
@@ -160,9 +169,7 @@ impl Locked {
                 self = self.unlocked(std::hint::spin_loop);
             } else {
                 self.graph.await_end(event);
-                self.sleepers += 1;
-                self = self.unlocked(|| bell().sleep(ticket, None));
-                self.sleepers -= 1;
+                self = self.sleep(ticket);
             }
         }
         self.waiters -= 1;
@@ -199,12 +206,13 @@ pub fn enqueue(
 ) -> Event {
     let mut state = lock();
     let event = state.graph.next_event(route.profiled);
+    let named = waits_for.len();
     order.lock().admit(&event, fence, &mut waits_for);
     state.background.note_activity();
     let for_host = matches!(work, Work::Host(_)) && !waits_for.is_empty();
     state
         .graph
-        .add(event.clone(), work, Some(route.clone()), waits_for);
+        .add(event.clone(), work, Some(route.clone()), (waits_for, named));
     if blocking == Blocking::Yes {
         state.wait_for(&event);
         return event;
@@ -255,7 +263,7 @@ pub fn user_event() -> Event {
     let event = state.graph.next_event(false);
     state
         .graph
-        .add(event.clone(), Work::Elsewhere, None, Events::new());
+        .add(event.clone(), Work::Elsewhere, None, (Events::new(), 0));
     event
 }
 

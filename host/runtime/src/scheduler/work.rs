@@ -3,15 +3,16 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use sidecore_abi::command::{Command, Launch, Transfer};
+use sidecore_abi::command::{Command, Launch, Millis, Transfer};
+use sidecore_abi::fault::Fault;
 use sidecore_abi::{CoreSet, Span};
 use smallvec::SmallVec;
 
 use super::DriverId;
-use crate::Context;
 use crate::buffer::Use;
 use crate::context::Site;
 use crate::program::Entry;
+use crate::{Context, Error};
 
 /// Things whose drop may run the application's code or stop a device, and so must wait until the
 /// scheduler is unlocked.
@@ -103,6 +104,24 @@ impl Work {
     #[inline]
     pub fn prints(&self) -> bool {
         matches!(self.action(), Some(Action::Launch(_, entry)) if entry.kernel().prints)
+    }
+
+    pub fn has_time_limit(&self) -> bool {
+        matches!(self.action(), Some(Action::Launch(it, _)) if it.limit != Millis::UNLIMITED)
+    }
+
+    /// The error for a core's account of why this failed.
+    pub fn blame(&self, fault: Fault) -> Error {
+        let line = match self.action() {
+            Some(Action::Launch(_, entry)) => entry.line_at(fault.place),
+            _ => None,
+        };
+        let command = self.describe();
+        Error::Fault {
+            command,
+            fault,
+            line,
+        }
     }
 
     pub fn describe(&self) -> String {
