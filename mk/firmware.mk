@@ -18,7 +18,7 @@ firmware: native-programs ## Build the firmware for every device and board
 	$(CARGO) build --release $(CORTEX_M_FLAGS)
 	@$(INSTALL_DATA) "$(OUT)/$(FIRMWARE_TARGET)/release/sidecore-cortex-m" "$(FIRMWARE)/cortex-m.elf"
 	$(CARGO) rustc --profile c66x $(C66X_FLAGS) --crate-type staticlib -- --emit=llvm-bc="$(C66X_BITCODE)"
-	@$(MAKE) --silent $(C66X_IMAGES) $(OUT)/firmware/self-test.out
+	@$(MAKE) --silent $(C66X_IMAGES) $(OUT)/firmware/self-test.out $(OUT)/firmware/built-in-kernels.out
 endif
 
 $(OUT)/c66x/monitor.o: $(OUT)/c66x/monitor.bc $(CLOCL)
@@ -30,6 +30,9 @@ $(OUT)/firmware/sidecore-%.xe66: $(OUT)/c66x/monitor.o dsp-firmware/ports/c66x/s
 		--script linker-scripts/$(if $(filter am57%,$*),am57x,keystone).ld
 
 $(OUT)/firmware/self-test.out: host/cli/src/doctor/self_test.cl $(CLOCL)
+	$(CLOCL) --device c66x $< -o $@
+
+$(OUT)/firmware/built-in-kernels.out: host/runtime/src/program/built_in.cl $(CLOCL)
 	$(CLOCL) --device c66x $< -o $@
 
 .PHONY: bench-firmware test-boards

@@ -1,7 +1,7 @@
 # Formatting and static checks.
 
 LINT_TOOLS := target/lint
-SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci scripts tests)
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci scripts tests host/opencl/ti)
 PYTHON_FILES = $(shell find . -name target -prune -o -name '*.py' -print)
 
 .PHONY: lint lint-rust lint-shell lint-python

@@ -1,6 +1,6 @@
 # The project's own tests.
 
-TEST_PACKAGES := clinfo device-tree-compiler pocl-opencl-icd python3-pyopencl qemu-system-arm
+TEST_PACKAGES := clinfo cmake device-tree-compiler pocl-opencl-icd python3-pyopencl qemu-system-arm
 
 .PHONY: test-packages test
 

@@ -16,6 +16,11 @@ pub fn stage() -> &'static Path {
     Path::new(env!("SIDECORE_PREFIX"))
 }
 
+/// The staged folder that takes the place of TI OpenCL.
+pub fn ti_root() -> PathBuf {
+    stage().join("lib/sidecore/ti")
+}
+
 /// A copy of the staged installation in the test's folder.
 pub struct Installation(PathBuf);
 

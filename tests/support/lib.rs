@@ -26,7 +26,7 @@ mod verdict;
 pub use checks::{Tally, eventually, fails, holds, same};
 pub use commands::{Run, start};
 pub use harness::{Entry, Schedule, device_names, main};
-pub use installation::{Installation, repository, stage};
+pub use installation::{Installation, repository, stage, ti_root};
 pub use inventory;
 pub use macro_rules_attribute::apply;
 pub use opencl_client::sys::*;

@@ -23,6 +23,8 @@ pub struct Platform {
     pub cores: u32,
     pub nanos_per_cycle: u32,
     pub shared: Span,
+    /// The RAM for on-chip buffers, which may be empty.
+    pub on_chip: Span,
     /// The part of L2 that is left for kernels.
     pub sram: Span,
     pub local_memory: Size,

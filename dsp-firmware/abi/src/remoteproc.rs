@@ -15,7 +15,7 @@ pub const SERVICE_ADDRESS: u32 = 0x66;
 pub const ANY_ADDRESS: Address = Address(u32::MAX);
 pub const RING_ENTRIES: u32 = 64;
 pub const RING_ALIGNMENT: Size = Size(4096);
-pub const MAX_MEMORIES: usize = 10;
+pub const MAX_MEMORIES: usize = 12;
 
 /// The one message to a core. It answers, at the sender's address, whenever it rings that client.
 #[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable)]

@@ -192,6 +192,11 @@ mod tests {
             ("base = 0x8000_0000", "base = 0x9000_0000", "`ddr` must end"),
             ("0xA000_0000", "0xA010_0000", "`linux.cmem` must consist"),
             ("0x9500_0000", "0x9900_0000", "must share no aligned"),
+            (
+                "p = { base = 0x4",
+                "p = { base = 0x9",
+                "`linux.on_chip` must",
+            ),
             ("inbox = 5", "inbox = 12", "FIFOs go from 0 to 11"),
         ] {
             let error = open_edited(|text| text.replace(from, to)).unwrap_err();

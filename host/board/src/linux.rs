@@ -8,6 +8,7 @@ use crate::{Board, Region};
 const CACHE_REGION: u32 = 16 << 20;
 /// The mailbox's region, eight cores' private memory, and some left for buffers.
 const LEAST_CMEM: u32 = 5 * CACHE_REGION;
+const PAGE: u32 = 4096;
 
 #[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
@@ -20,6 +21,8 @@ pub struct Linux {
     pub pools: Vec<Region>,
     /// The contiguous memory that hosts and cores share.
     pub cmem: Region,
+    /// The part of OCMC or MSMC RAM that is for on-chip buffers.
+    pub on_chip: Option<Region>,
     /// Where the IOMMU shows a core its firmware's code. Without an IOMMU the code is in L2.
     pub code: Option<Region>,
     /// What must be added to a DSP's address in DDR to give Linux's.
@@ -64,6 +67,10 @@ impl Linux {
             Err("`linux.cmem` must consist of at least five aligned units of 16 MiB")
         } else if !self.code.into_iter().chain([self.cmem]).all(is_apart) {
             Err("`linux.cmem` and `linux.code` must share no aligned 16 MiB with another memory")
+        } else if self.on_chip.is_some_and(|it| {
+            it.size == 0 || it.end() > 1 << 31 || !(it.base | it.size).is_multiple_of(PAGE)
+        }) {
+            Err("`linux.on_chip` must consist of aligned units of 4 KiB, below DDR")
         } else {
             Ok(())
         }

@@ -163,8 +163,18 @@ impl Description {
         }
     }
 
+    pub fn is_simulated(&self) -> bool {
+        self.kind != Kind::Board
+    }
+
     pub(crate) fn linux(&self) -> &Linux {
         self.board.linux.as_ref().expect("only a C66x device asks")
+    }
+
+    /// The SoC's RAM for on-chip buffers, which may be empty.
+    pub fn on_chip(&self) -> Span {
+        let region = self.board.linux.as_ref().and_then(|it| it.on_chip);
+        region.map(span).unwrap_or_default()
     }
 
     pub fn local_memory(&self) -> Size {

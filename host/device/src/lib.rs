@@ -54,6 +54,12 @@ pub enum Error {
     Timeout(String),
     #[error("TI_OCL_KERNEL_TIMEOUT_COMPUTE_UNIT is `{0}`, not a whole number of milliseconds")]
     TimeLimit(String),
+    #[error("{name} is `{value}`, not {expected}")]
+    Variable {
+        name: &'static str,
+        value: String,
+        expected: &'static str,
+    },
     /// Something that the machine lacks, and how to supply it.
     #[error("{problem}; {fix}")]
     Setup { problem: String, fix: String },

@@ -34,6 +34,15 @@ impl Mapping {
         ))
     }
 
+    /// Maps `span` from what follows this mapping in its file.
+    pub fn sequel(&self, span: Span) -> io::Result<Self> {
+        let mut options = MmapOptions::new();
+        let offset = self.window.span().size.0.into();
+        let pages = options.offset(offset).len(span.size.bytes());
+        let (pages, file) = (pages.map_raw(&*self.file)?, self.file.clone());
+        Ok(Self::of(pages.into(), file, span, HostCaches::COHERENT))
+    }
+
     /// The start of `pages` stands for `span`.
     pub fn of(pages: Arc<MmapRaw>, file: Arc<File>, span: Span, caches: HostCaches) -> Self {
         assert!(span.size.bytes() <= pages.len());

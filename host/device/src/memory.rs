@@ -1,3 +1,5 @@
+mod on_chip;
+
 use std::fs::File;
 use std::sync::Arc;
 
@@ -15,16 +17,20 @@ const SURPLUS: Size = Size(4 * CHUNK.0);
 
 /// The contiguous memory that the host shares with one device. It outlives a restart of the cores.
 pub struct Memory {
-    mapping: Mapping,
+    mapping: Arc<Mapping>,
     heap: Mutex<Heap>,
     /// Where other processes use the memory too, the heap has only what it has leased from this.
     commons: Option<Arc<Commons>>,
+    /// The block of another memory that this one divides up.
+    _within: Option<Block>,
 }
 
 /// Part of a [`Memory`], freed on drop. It shares no cache line with another.
 pub struct Block {
     memory: Arc<Memory>,
     span: Span,
+    /// The block that this is only a [part](Self::part) of.
+    whole: Option<Arc<Block>>,
 }
 
 impl Memory {
@@ -32,19 +38,29 @@ impl Memory {
         if device.kind == Kind::Board {
             return Ok(Self {
                 commons: Some(Commons::open(Root::default(), device)?.into()),
-                mapping: board::map(&Root::default(), device)?,
+                mapping: board::map(&Root::default(), device)?.into(),
                 heap: Mutex::default(),
+                _within: None,
             });
         }
-        let mut mapping = Mapping::new(c"sidecore-memory", device.backed.size, device.shared);
+        let on_chip = (device.kind == Kind::C66x).then(|| device.on_chip().size);
+        let size = device.backed.size + on_chip.unwrap_or_default();
+        let mut mapping = Mapping::new(c"sidecore-memory", size, device.shared);
         if device.kind == Kind::C66x {
             mapping = mapping.and_then(shadow::over);
         }
-        Ok(Self {
-            mapping: mapping.map_err(system("map device memory"))?,
-            heap: Mutex::new(Heap::new(device.heap())),
+        let mapping = mapping.map_err(system("map device memory"))?;
+        Ok(Self::private(mapping.into(), device.heap()))
+    }
+
+    /// A memory whose `heap` is this process's alone.
+    fn private(mapping: Arc<Mapping>, heap: Span) -> Self {
+        Self {
+            mapping,
+            heap: Mutex::new(Heap::new(heap)),
             commons: None,
-        })
+            _within: None,
+        }
     }
 
     pub(crate) fn commons(&self) -> Option<&Arc<Commons>> {
@@ -81,7 +97,7 @@ impl Memory {
         let rounded = wanted.max(1).checked_next_multiple_of(alignment.bytes());
         let size = rounded
             .and_then(Size::new)
-            .filter(|&it| it < self.window().span().size);
+            .filter(|&it| it <= self.window().span().size);
         let mut heap = self.heap.lock();
         let mut found = size.and_then(|size| heap.allocate(size, alignment));
         if let (None, Some(size), Some(commons)) = (found, size, &self.commons)
@@ -95,6 +111,7 @@ impl Memory {
             Some(span) => Ok(Block {
                 memory: self.clone(),
                 span,
+                whole: None,
             }),
             None => Err(Error::OutOfMemory {
                 wanted,
@@ -119,6 +136,17 @@ impl Memory {
 }
 
 impl Block {
+    /// Some of the bytes, which keep all of them allocated.
+    pub fn part(self: &Arc<Self>, offset: Size, size: Size) -> Self {
+        let span = Span::new(self.span.start + offset, size);
+        assert!(self.span.contains(span), "{span:?} is outside the block");
+        Self {
+            memory: self.memory.clone(),
+            span,
+            whole: Some(self.clone()),
+        }
+    }
+
     #[inline]
     pub fn span(&self) -> Span {
         self.span
@@ -132,6 +160,8 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        self.memory.free(self.span);
+        if self.whole.is_none() {
+            self.memory.free(self.span);
+        }
     }
 }

@@ -106,6 +106,7 @@ fn describe(board: &Board, linux: &Linux, free_sram: Address) -> Result<Platform
         cores: board.dsp.cores,
         nanos_per_cycle: (1000 << CLOCK_SHIFT) / board.dsp.clock_mhz,
         shared: span(linux.cmem),
+        on_chip: linux.on_chip.map(span).unwrap_or_default(),
         sram: Span::new(free_sram, Size(room)),
         local_memory: Size(board.dsp.local_memory),
         code: linux.code.map(span).unwrap_or_default(),
@@ -188,7 +189,7 @@ fn segments(linux: &Linux, on_chip: impl Iterator<Item = Region>) -> Vec<[u32; 2
         .chain([DDR])
         .map(|it| segment(it.base, it.size.next_power_of_two(), CLOSED));
     let mut segments: Vec<_> = closed.collect();
-    for Region { mut base, mut size } in linux.regions() {
+    for Region { mut base, mut size } in linux.regions().chain(linux.on_chip) {
         // A segment's size is a power of two that divides its base.
         while size >= PAGE && base.is_multiple_of(PAGE) {
             let piece = 1 << base.trailing_zeros().min(size.ilog2());
@@ -267,6 +268,7 @@ fn memories(board: &Board, linux: &Linux) -> Vec<MemoryEntry> {
         entry(CARVEOUT, "code", code),
         entry(MAPPING, "cmem", linux.cmem),
     ];
+    entries.extend(linux.on_chip.map(|it| entry(MAPPING, "on-chip", it)));
     entries.extend(linux.pools.iter().map(|&pool| entry(MAPPING, "pool", pool)));
     entries.extend(
         pages

@@ -17,6 +17,16 @@ use crate::queue::Queue;
 pub struct Call<'a> {
     pub queue: &'a runtime::Queue,
     pub after: &'a [runtime::Event],
+    /// Whether the queue's device is the host.
+    pub is_on_host: bool,
+}
+
+impl Call<'_> {
+    #[inline]
+    pub fn check_runs_kernels(&self) -> Result<()> {
+        let why = "the host device runs only native kernels";
+        require(!self.is_on_host, CL_INVALID_OPERATION, why)
+    }
 }
 
 pub struct Enqueued(pub cl_command_type, pub runtime::Event);
@@ -37,6 +47,7 @@ pub fn enqueue(
     let Enqueued(kind, inner) = command(Call {
         queue: &queue.inner,
         after,
+        is_on_host: queue.device.is_host,
     })?;
     event.put_with(|| Object::new(Event::of_command(&queue, kind, inner)).give());
     Ok(())

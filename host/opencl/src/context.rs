@@ -45,12 +45,7 @@ pub fn create_from_type(
     data: UserData,
 ) -> Result<Created> {
     let properties = checked(properties.properties())?;
-    start(
-        properties,
-        platform::devices_of_type(wanted)?.into(),
-        notify,
-        data,
-    )
+    start(properties, platform::devices_of_type(wanted)?, notify, data)
 }
 
 fn checked(properties: Vec<cl_context_properties>) -> Result<Vec<cl_context_properties>> {

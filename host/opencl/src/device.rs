@@ -9,6 +9,8 @@ pub struct Device {
     pub parent: Option<Handle<Device>>,
     /// The properties that made this sub-device.
     pub partition: Vec<cl_device_partition_property>,
+    /// Whether it is [the host](crate::host_device).
+    pub is_host: bool,
 }
 
 impl Class for Device {
@@ -20,17 +22,23 @@ impl Class for Device {
 }
 
 impl Device {
-    pub fn root(device: &runtime::Device) -> Handle<Self> {
+    pub fn root(inner: runtime::Device, is_host: bool) -> Handle<Self> {
         Object::new(Self {
-            inner: device.clone(),
+            inner,
+            is_host,
             parent: None,
             partition: Vec::new(),
         })
     }
 
+    /// The cores that it can divide among sub-devices.
+    fn divisible_cores(&self) -> u32 {
+        if self.is_host { 1 } else { self.inner.cores() }
+    }
+
     /// The ways in which it can be divided.
     pub fn partition_schemes(&self) -> &'static [cl_device_partition_property] {
-        match self.inner.cores() {
+        match self.divisible_cores() {
             1 => &[0],
             _ => &[CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS],
         }
@@ -75,7 +83,7 @@ pub fn create_sub_devices(
         .take(u32::MAX)
         .take_while(|&it| it != 0)
         .collect();
-    let cores = parent.inner.cores();
+    let cores = parent.divisible_cores();
     let narrow = |count: isize| u32::try_from(count).unwrap_or(u32::MAX);
     let counts: Vec<_> = match partition[..] {
         [CL_DEVICE_PARTITION_EQUALLY, each @ (1..)] if cores > 1 => {
@@ -114,6 +122,7 @@ pub fn create_sub_devices(
             inner,
             parent,
             partition,
+            is_host: false,
         })
         .give()
     }));

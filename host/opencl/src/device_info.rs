@@ -2,12 +2,14 @@
 
 use opencl_sys::*;
 use sidecore_runtime::image::Target;
-use sidecore_runtime::{LINE, MAX_GROUP_SIZE, compiler_available, language, reports_doubles};
+use sidecore_runtime::{LINE, built_in_kernels, compiler_available, language, reports_doubles};
 
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::ffi::{Answer, Raw, answer, answer_list, answer_text};
+use crate::host_device;
 use crate::platform::{self, PLATFORM, answer_extensions, answer_versions, version};
+use crate::ti::{self, identity};
 use crate::time_limit::CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI;
 
 pub const QUEUE_PROPERTIES: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
@@ -46,6 +48,7 @@ fn extensions(device: &Device) -> Vec<&'static str> {
     let embedded = (!compiler_available()).then_some(&"cles_khr_int64");
     let names = language::EXTENSIONS.iter().chain(platform::EXTENSIONS);
     names
+        .chain(&["cl_ti_kernel_timeout_compute_unit"])
         .chain(embedded)
         .copied()
         .filter(|name| offers(device, name))
@@ -63,12 +66,15 @@ fn lanes(device: &Device, element: u32) -> cl_uint {
 
 pub fn info(device: Raw<Device>, name: cl_device_info) -> Result<Answer> {
     let device = device.get()?;
+    if let Some(answer) = device.is_host.then(|| host_device::info(name)).flatten() {
+        return Ok(answer);
+    }
     let (inner, description) = (&device.inner, device.inner.description());
     Ok(match name {
         // Identity
-        CL_DEVICE_NAME => answer_text(description.name()),
+        CL_DEVICE_NAME => answer_text(identity::device_name(description)),
         CL_DEVICE_TYPE => answer::<cl_device_type>(CL_DEVICE_TYPE_ACCELERATOR),
-        CL_DEVICE_VENDOR => answer_text(platform::VENDOR),
+        CL_DEVICE_VENDOR => answer_text(identity::vendor()),
         CL_DEVICE_VENDOR_ID => answer::<cl_uint>(0),
         CL_DEVICE_PLATFORM => Answer::handles([PLATFORM.raw()]),
         CL_DEVICE_PROFILE => answer_text(platform::profile()),
@@ -118,13 +124,15 @@ pub fn info(device: Raw<Device>, name: cl_device_info) -> Result<Answer> {
         CL_DEVICE_MAX_COMPUTE_UNITS => answer::<cl_uint>(inner.cores()),
         CL_DEVICE_MAX_CLOCK_FREQUENCY => answer::<cl_uint>(description.board.dsp.clock_mhz),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => answer::<cl_uint>(3),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => answer::<[usize; 3]>([MAX_GROUP_SIZE as usize; 3]),
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => answer::<usize>(MAX_GROUP_SIZE as usize),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => answer::<[usize; 3]>([inner.max_group_size() as usize; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => answer::<usize>(inner.max_group_size() as usize),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
             answer::<usize>(preferred_group_multiple(&device))
         }
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Answer::flag(true),
         CL_DEVICE_EXECUTION_CAPABILITIES => answer::<cl_device_exec_capabilities>(CL_EXEC_KERNEL),
+        CL_DEVICE_BUILT_IN_KERNELS => answer_text(built_in_kernels(inner).join(";")),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => answer_extensions(built_in_kernels(inner)),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => {
             answer::<cl_command_queue_properties>(QUEUE_PROPERTIES)
         }
@@ -180,7 +188,8 @@ pub fn info(device: Raw<Device>, name: cl_device_info) -> Result<Answer> {
         CL_DEVICE_PARTITION_PROPERTIES => answer_list(device.partition_schemes()),
         CL_DEVICE_PARTITION_TYPE => answer_list(&device.partition),
 
-        _ => absent_feature(name).ok_or_else(|| Error::unknown_query(name))?,
+        _ => (ti::memory_info(&device, name).or_else(|| absent_feature(name)))
+            .ok_or_else(|| Error::unknown_query(name))?,
     })
 }
 
@@ -226,8 +235,8 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => answer::<cl_bitfield>(0),
 
-        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => answer_text(""),
-        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => answer_versions([]),
+        CL_DEVICE_IL_VERSION => answer_text(""),
+        CL_DEVICE_ILS_WITH_VERSION => answer_versions([]),
         _ => return None,
     })
 }

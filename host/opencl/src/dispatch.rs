@@ -15,23 +15,26 @@ use crate::kernel::{self, Kernel};
 use crate::memory::{self, Memory};
 use crate::program::{self, Program};
 use crate::queue::{self, Queue};
-use crate::{command, device_info, platform, transfer};
+use crate::ti::allocation;
+use crate::ti::direct::export;
+use crate::{command, device_info, host_device, platform, transfer};
 
 pub type Dispatch = _cl_icd_dispatch;
 
-/// Fills the table. Each absent feature answers with the code that the specification gives it.
+/// Fills the table, and exports its entries. Each absent feature answers with the code that the specification gives it.
 macro_rules! table {
     (
         present { $($name:ident: $function:expr,)* }
         $(absent with $code:ident { $($absent:ident)* })*
         special { $($special:ident: $value:expr,)* }
-    ) => {
+    ) => {{
+        export!($($name)* $($($absent)*)*);
         Dispatch {
             $($name: entry($function),)*
             $($($absent: refuse::<$code, _>(),)*)*
             $($special: $value,)*
         }
-    };
+    }};
 }
 
 pub static DISPATCH: Dispatch = table! {
@@ -106,6 +109,7 @@ pub static DISPATCH: Dispatch = table! {
         clGetKernelWorkGroupInfo: kernel::group_info,
         clEnqueueNDRangeKernel: kernel::enqueue_range,
         clEnqueueTask: kernel::enqueue_task,
+        clEnqueueNativeKernel: host_device::enqueue_native,
 
         clCreateUserEvent: event::create_user,
         clSetUserEventStatus: event::set_user_status,
@@ -123,7 +127,7 @@ pub static DISPATCH: Dispatch = table! {
         clEnqueueWaitForEvents: command::wait_for_events,
     }
     absent with CL_INVALID_OPERATION {
-        clSetCommandQueueProperty clSetDefaultDeviceCommandQueue clEnqueueNativeKernel
+        clSetCommandQueueProperty clSetDefaultDeviceCommandQueue
 
         clCreateImage clCreateImage2D clCreateImage3D clCreateImageWithProperties
         clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage clEnqueueFillImage
@@ -164,6 +168,8 @@ pub static DISPATCH: Dispatch = table! {
     }
 };
 
+export!(clSVMAlloc clSVMFree clGetExtensionFunctionAddressForPlatform);
+
 extern "C" fn svm_alloc(_: cl_context, _: cl_svm_mem_flags, _: usize, _: cl_uint) -> *mut c_void {
     ptr::null_mut()
 }
@@ -181,6 +187,11 @@ unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut 
         Ok(b"__ti_set_kernel_timeout_ms") => {
             Some(crate::time_limit::__ti_set_kernel_timeout_ms as *mut c_void)
         }
+        Ok(b"__malloc_ddr") => Some(allocation::__malloc_ddr as _),
+        Ok(b"__malloc_msmc") => Some(allocation::__malloc_msmc as _),
+        Ok(b"__free_ddr") => Some(allocation::__free_ddr as _),
+        Ok(b"__free_msmc") => Some(allocation::__free_msmc as _),
+        Ok(b"__is_in_malloced_region") => Some(allocation::__is_in_malloced_region as _),
         _ => None,
     }
     .unwrap_or_default()

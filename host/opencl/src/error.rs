@@ -60,7 +60,9 @@ pub fn code_of(error: &runtime::Error) -> cl_int {
         ForeignDevice => CL_INVALID_DEVICE,
         ForeignContext(_) => CL_INVALID_CONTEXT,
         Partition { .. } => CL_INVALID_DEVICE_PARTITION_COUNT,
-        Value(_) | OutOfBounds { .. } | OutsideArray { .. } => CL_INVALID_VALUE,
+        Value(_) | OutOfBounds { .. } | OutsideArray { .. } | NoSuchBuiltIn(_) | Tidl(_) => {
+            CL_INVALID_VALUE
+        }
         Operation(_) => CL_INVALID_OPERATION,
         BufferSize { .. } => CL_INVALID_BUFFER_SIZE,
         Misaligned(_) => CL_MISALIGNED_SUB_BUFFER_OFFSET,

@@ -97,6 +97,7 @@ pub fn enqueue_range(
     local: In<usize>,
 ) -> Result<Enqueued> {
     let kernel = kernel.get()?;
+    call.check_runs_kernels()?;
     if !(1..=3).contains(&dimensions) {
         return Err(runtime::Error::Dimensions.into());
     }
@@ -115,6 +116,7 @@ pub fn enqueue_range(
 }
 
 pub fn enqueue_task(call: Call<'_>, kernel: Raw<Kernel>) -> Result<Enqueued> {
+    call.check_runs_kernels()?;
     let range = Range::new(&[1]).in_groups_of(&[1]);
     let event = call
         .queue
@@ -212,6 +214,10 @@ pub fn group_info(
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             let required = inner.descriptor().required_local_size.unwrap_or_default();
             answer::<[usize; 3]>(required.map(|it| it as usize))
+        }
+        // Each is a task.
+        CL_KERNEL_GLOBAL_WORK_SIZE if kernel.program.inner.is_built_in() => {
+            answer::<[usize; 3]>([1; 3])
         }
         CL_KERNEL_LOCAL_MEM_SIZE => answer::<cl_ulong>(inner.local_memory(&device.inner)?),
         CL_KERNEL_PRIVATE_MEM_SIZE => answer::<cl_ulong>(inner.private_memory(&device.inner)?),

@@ -1,12 +1,13 @@
 use opencl_sys::*;
-use sidecore_runtime::{Access, Buffer};
+use sidecore_runtime::{Access, Buffer, Location};
 
 use crate::context::Context;
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Recode, Result, require};
 use crate::ffi::shim::Created;
 use crate::ffi::{
     Answer, Bytes, BytesMut, Class, Handle, In, Notify, Object, Raw, UserData, answer, answer_list,
 };
+use crate::ti::{CL_MEM_USE_MSMC_TI, allocation};
 
 const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 const HOST_ACCESS: cl_mem_flags =
@@ -94,20 +95,17 @@ fn new(
     size: usize,
     host: BytesMut,
 ) -> Result<Created> {
-    check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | ORIGIN)?;
+    check_flags(
+        flags,
+        KERNEL_ACCESS | HOST_ACCESS | ORIGIN | CL_MEM_USE_MSMC_TI,
+    )?;
     let needs_host = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0;
     require(
         needs_host != host.is_null(),
         CL_INVALID_HOST_PTR,
         "the host pointer and the flags disagree",
     )?;
-    let inner = if flags & CL_MEM_USE_HOST_PTR != 0 {
-        Buffer::mirroring(&context.inner, host.lend()?, size, access(flags))
-    } else if flags & CL_MEM_COPY_HOST_PTR != 0 {
-        Buffer::copying(&context.inner, host.lend()?, size, access(flags))
-    } else {
-        Buffer::new(&context.inner, size, access(flags))
-    }?;
+    let inner = buffer(&context, flags, size, &host)?;
     let flags = if flags == 0 { CL_MEM_READ_WRITE } else { flags };
     let memory = Memory {
         inner,
@@ -117,6 +115,26 @@ fn new(
         properties,
     };
     Ok(Object::new(memory).give().into())
+}
+
+fn buffer(context: &Context, flags: cl_mem_flags, size: usize, host: &BytesMut) -> Result<Buffer> {
+    let (context, access) = (&context.inner, access(flags));
+    if flags & CL_MEM_USE_HOST_PTR != 0 {
+        return match allocation::holding(host.address()) {
+            Some((memory, offset)) => Buffer::sharing(context, (&memory, offset), size, access)
+                .recode(&[(CL_INVALID_VALUE, CL_INVALID_BUFFER_SIZE)]),
+            None => Ok(Buffer::mirroring(context, host.lend()?, size, access)?),
+        };
+    }
+    let location = match flags & CL_MEM_USE_MSMC_TI {
+        0 => Location::Global,
+        _ => Location::OnChip,
+    };
+    let buffer = Buffer::located(context, size, access, location)?;
+    Ok(match flags & CL_MEM_COPY_HOST_PTR {
+        0 => buffer,
+        _ => buffer.filled_from(host.lend()?),
+    })
 }
 
 pub fn create_sub_buffer(
@@ -143,7 +161,7 @@ pub fn create_sub_buffer(
         CL_INVALID_VALUE,
         "the flags allow more than the parent's",
     )?;
-    for group in [KERNEL_ACCESS, HOST_ACCESS, ORIGIN] {
+    for group in [KERNEL_ACCESS, HOST_ACCESS, ORIGIN, CL_MEM_USE_MSMC_TI] {
         if flags & group == 0 {
             flags |= parent.flags & group;
         }

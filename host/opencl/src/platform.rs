@@ -7,11 +7,16 @@ use zerocopy::{Immutable, IntoBytes};
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::ffi::{Answer, Class, Handle, Object, Out, Raw, answer, answer_list, answer_text};
+use crate::ti::identity;
 
-pub const VENDOR: &str = "The Sidecore project";
 pub const VERSION: &str = concat!("OpenCL 3.0 Sidecore ", env!("CARGO_PKG_VERSION"));
 pub const NUMERIC_VERSION: cl_version = version(3, 0);
-pub const EXTENSIONS: &[&str] = &["cl_khr_icd"];
+pub const EXTENSIONS: &[&str] = &[
+    "cl_khr_icd",
+    "cl_ti_clmalloc",
+    "cl_ti_kernel_timeout",
+    "cl_ti_msmc_buffers",
+];
 
 pub static PLATFORM: LazyLock<Handle<Platform>> = LazyLock::new(|| Object::new(Platform));
 
@@ -19,10 +24,11 @@ pub static PLATFORM: LazyLock<Handle<Platform>> = LazyLock::new(|| Object::new(P
 static DEVICES: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
     runtime::init_logging();
     let devices = runtime::Device::all().inspect_err(|error| log::error!("{error}"));
-    devices
-        .unwrap_or_default()
-        .iter()
-        .map(Device::root)
+    let devices = devices.unwrap_or_default();
+    let host = devices.first().filter(|_| runtime::ti::has_host_device());
+    let accelerators = devices.iter().map(|it| Device::root(it.clone(), false));
+    accelerators
+        .chain(host.map(|it| Device::root(it.twin(), true)))
         .collect()
 });
 
@@ -95,8 +101,8 @@ fn check(platform: &Raw<Platform>) -> Result<()> {
 pub fn info(platform: Raw<Platform>, name: cl_platform_info) -> Result<Answer> {
     check(&platform)?;
     Ok(match name {
-        CL_PLATFORM_NAME => answer_text("Sidecore"),
-        CL_PLATFORM_VENDOR => answer_text(VENDOR),
+        CL_PLATFORM_NAME => answer_text(identity::platform_name()),
+        CL_PLATFORM_VENDOR => answer_text(identity::vendor()),
         CL_PLATFORM_PROFILE => answer_text(profile()),
         CL_PLATFORM_VERSION => answer_text(VERSION),
         CL_PLATFORM_NUMERIC_VERSION => answer::<cl_version>(NUMERIC_VERSION),
@@ -108,8 +114,8 @@ pub fn info(platform: Raw<Platform>, name: cl_platform_info) -> Result<Answer> {
     })
 }
 
-/// Every device is an accelerator, and the first is the default.
-pub fn devices_of_type(wanted: cl_device_type) -> Result<&'static [Handle<Device>]> {
+/// Every device but the host is an accelerator, and the first is the default.
+pub fn devices_of_type(wanted: cl_device_type) -> Result<Vec<Handle<Device>>> {
     const KNOWN: cl_device_type = CL_DEVICE_TYPE_DEFAULT
         | CL_DEVICE_TYPE_CPU
         | CL_DEVICE_TYPE_GPU
@@ -117,13 +123,14 @@ pub fn devices_of_type(wanted: cl_device_type) -> Result<&'static [Handle<Device
         | CL_DEVICE_TYPE_CUSTOM;
     let known = wanted == CL_DEVICE_TYPE_ALL || (wanted != 0 && wanted & !KNOWN == 0);
     require(known, CL_INVALID_DEVICE_TYPE, "unknown device type")?;
-    let found = if wanted & CL_DEVICE_TYPE_ACCELERATOR != 0 {
-        &DEVICES[..]
-    } else if wanted & CL_DEVICE_TYPE_DEFAULT != 0 {
-        DEVICES.get(..1).unwrap_or_default()
-    } else {
-        &[]
+    let types_of = |index, device: &Device| match index {
+        _ if device.is_host => CL_DEVICE_TYPE_CPU,
+        0 => CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_DEFAULT,
+        _ => CL_DEVICE_TYPE_ACCELERATOR,
     };
+    let found = DEVICES.iter().enumerate();
+    let found = found.filter(|(index, device)| wanted & types_of(*index, device) != 0);
+    let found = Vec::from_iter(found.map(|(_, device)| device.clone()));
     require(!found.is_empty(), CL_DEVICE_NOT_FOUND, "no such device")?;
     Ok(found)
 }

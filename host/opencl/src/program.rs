@@ -110,14 +110,26 @@ pub fn create_with_built_in_kernels(
     devices: In<Raw<Device>>,
     names: Text,
 ) -> Result<Created> {
-    let context = context.get()?;
+    let context = context.share()?;
     require(count > 0, CL_INVALID_VALUE, "a list is empty")?;
-    device::select(&context.devices, count, devices)?;
+    let devices = device::select(&context.devices, count, devices)?;
+    let why = "the host device has no built-in kernels";
+    require(!devices.iter().any(|it| it.is_host), CL_INVALID_VALUE, why)?;
     let names = String::from_utf8_lossy(names.get()?);
-    Err(Error::new(
-        CL_INVALID_VALUE,
-        format_args!("no device has the built-in kernels `{names}`"),
-    ))
+    let names = Vec::from_iter(names.split_terminator(';').map(str::trim));
+    require(!names.is_empty(), CL_INVALID_VALUE, "no kernel is named")?;
+    let inner = runtime::Program::built_in(&context.inner, &device::inner(&devices), &names);
+    // There is no build log to explain these.
+    let inner = inner.inspect_err(|error| match error {
+        runtime::Error::NoSuchBuiltIn(_) => {}
+        _ => log::error!("{error}"),
+    })?;
+    let program = Program {
+        inner,
+        context,
+        devices,
+    };
+    Ok(Object::new(program).give().into())
 }
 
 fn options_of(options: &Text) -> OsString {

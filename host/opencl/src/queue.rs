@@ -14,7 +14,7 @@ const ON_DEVICE: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_
 pub struct Queue {
     pub inner: runtime::Queue,
     pub context: Handle<Context>,
-    device: Handle<Device>,
+    pub device: Handle<Device>,
     flags: cl_command_queue_properties,
     properties: Vec<cl_queue_properties>,
 }

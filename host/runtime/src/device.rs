@@ -7,11 +7,13 @@ use sidecore_device::Description;
 use sidecore_image::Target;
 
 use crate::session::Session;
+use crate::ti::Limits;
 use crate::{Error, Result};
 
 static ALL: LazyLock<Result<Vec<Device>>> = LazyLock::new(|| {
     let described = Description::from_environment()?;
-    Ok(described.into_iter().map(Device::new).collect())
+    let narrowed = |it: Description| Ok(Device::within(Limits::from_environment(it.cores)?, it));
+    described.into_iter().map(narrowed).collect()
 });
 
 /// `double` always compiles, but OpenCL demands subnormals of a device that says so, and the C66x
@@ -32,6 +34,7 @@ struct Part {
 
 struct Whole {
     description: Description,
+    limits: Limits,
     session: Mutex<Weak<Session>>,
 }
 
@@ -43,13 +46,27 @@ impl Device {
 
     /// A device of your own choosing, whatever the environment says.
     pub fn new(description: Description) -> Self {
+        Self::within(Limits::default(), description)
+    }
+
+    fn within(limits: Limits, description: Description) -> Self {
         Self(Arc::new(Part {
             parent: None,
-            cores: CoreSet::first(description.cores),
+            cores: limits.cores(description.cores),
             whole: Arc::new(Whole {
                 description,
+                limits,
                 session: Mutex::default(),
             }),
+        }))
+    }
+
+    /// A device that is not equal to this one, but has the same cores and memory.
+    pub fn twin(&self) -> Self {
+        Self(Arc::new(Part {
+            whole: self.0.whole.clone(),
+            parent: None,
+            cores: self.0.cores,
         }))
     }
 
@@ -71,7 +88,13 @@ impl Device {
     /// The largest buffer that it can hold.
     pub fn max_buffer_size(&self) -> Size {
         const FOR_PROGRAMS: Size = Size(16 << 20);
-        self.global_memory() - FOR_PROGRAMS
+        (self.0.whole.limits).buffer_size(self.global_memory() - FOR_PROGRAMS)
+    }
+
+    /// The most work-items in a group, and in each of its dimensions.
+    #[inline]
+    pub fn max_group_size(&self) -> u32 {
+        self.0.whole.limits.group_size()
     }
 
     /// Sub-devices with these numbers of cores, no core in two of them.

@@ -56,6 +56,10 @@ pub enum Error {
     NotBuilt,
     #[error("the program has no kernel `{name}`; it has: {known}")]
     NoSuchKernel { name: String, known: String },
+    #[error("`{0}` is not a built-in kernel of every device")]
+    NoSuchBuiltIn(String),
+    #[error("`{0}` is part of TIDL, TI's deep-learning library, which Sidecore does not support")]
+    Tidl(String),
     #[error("kernel `{0}` has other arguments on another device")]
     KernelMismatch(String),
 

@@ -12,7 +12,7 @@ use crate::buffer::{Use, WeakBuffer};
 use crate::context::Site;
 use crate::program::{Attachment, Entry};
 use crate::scheduler::{Action, Bytes, DeviceWork, Work};
-use crate::{Buffer, Context, Device, Error, MAX_GROUP_SIZE, Program, Range, Result};
+use crate::{Buffer, Context, Device, Error, Program, Range, Result};
 
 /// A kernel of a built program, and the arguments for its next launch. A clone has its own.
 #[derive(Clone)]
@@ -192,7 +192,8 @@ impl Kernel {
         let items = room.0.checked_div(kernel.context_size.0);
         // A power of two, since programs often size their reductions by this.
         let items = items.map(|it| it.checked_ilog2().map_or(1, |bits| 1 << bits));
-        items.map_or(MAX_GROUP_SIZE, |it| it.min(MAX_GROUP_SIZE))
+        let most = self.context().devices()[device].max_group_size();
+        items.map_or(most, |it| it.min(most))
     }
 
     /// Tells `place` each `local` argument's offset, and returns the end of the last.

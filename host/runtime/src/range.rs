@@ -5,7 +5,7 @@ use sidecore_image::Kernel;
 
 use crate::{Error, Result};
 
-/// The most work-items in a group, and in each of its dimensions.
+/// The most work-items in a group, and in each of its dimensions, but as a drop-in for TI OpenCL.
 pub const MAX_GROUP_SIZE: u32 = 4096;
 
 /// Groups for each core when we choose, so that cores can even out what each gets done.
@@ -60,7 +60,9 @@ impl<'a> Range<'a> {
         if (0..3).any(|d| offset[d].checked_add(global_size[d]).is_none()) {
             return Err(Error::GlobalOffset);
         }
-        let given = self.local.map(|it| narrow(it, 1, MAX_GROUP_SIZE));
+        let given = self
+            .local
+            .map(|it| narrow(it, 1, limit.max(MAX_GROUP_SIZE)));
         let given = given.transpose().map_err(Error::ItemSize)?;
         if global_size.contains(&0) {
             return Ok(None);

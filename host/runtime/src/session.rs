@@ -1,16 +1,20 @@
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use sidecore_device::{Block, Description, Firmware, Loaded, Memory};
 use sidecore_image::Image;
 
-use crate::Result;
 use crate::scheduler::{self, DriverId};
+use crate::{Location, Result};
 
 /// A running device, shared by all the contexts that use it.
 pub struct Session {
     pub driver: DriverId,
     pub firmware: Firmware,
+    description: Description,
     memory: Arc<Memory>,
+    /// Opened when it is first needed.
+    on_chip: Mutex<Option<Arc<Memory>>>,
 }
 
 impl Session {
@@ -19,12 +23,31 @@ impl Session {
         Ok(Self {
             firmware: client.firmware().clone(),
             driver: scheduler::attach(client, description.cores)?,
+            description: description.clone(),
             memory,
+            on_chip: Mutex::default(),
         })
     }
 
-    pub fn allocate(&self, size: usize) -> Result<Block> {
-        self.with_room(|| self.memory.allocate(size))
+    pub fn allocate(&self, size: usize, location: Location) -> Result<Block> {
+        self.with_room(|| match location {
+            Location::Global => self.memory.allocate(size),
+            Location::OnChip => self.on_chip()?.allocate(size),
+        })
+    }
+
+    fn on_chip(&self) -> Result<Arc<Memory>, sidecore_device::Error> {
+        let mut opened = self.on_chip.lock();
+        let memory = match opened.take() {
+            Some(memory) => memory,
+            None => self.memory.on_chip(&self.description)?.into(),
+        };
+        Ok(opened.insert(memory).clone())
+    }
+
+    /// Whether the firmware can copy and fill `block`.
+    pub fn reaches(&self, block: &Block) -> bool {
+        self.memory.window().span().contains(block.span())
     }
 
     pub fn load(&self, image: &Image) -> Result<Loaded> {

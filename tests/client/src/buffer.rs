@@ -45,7 +45,7 @@ impl Buffer {
 
 /// Words that an implementation may read and write at any time, and which are never freed.
 #[derive(Clone, Copy)]
-pub struct HostMemory(&'static [AtomicU32]);
+pub struct HostMemory(pub(crate) &'static [AtomicU32]);
 
 impl HostMemory {
     /// The memory starts on a page boundary.

@@ -18,6 +18,7 @@ mod query;
 mod queue;
 mod range;
 mod session;
+mod ti;
 
 pub use buffer::{Buffer, HostMemory};
 pub use call::{Error, Result, api};

@@ -130,6 +130,18 @@ impl<O: Outcome> Commands<'_, O> {
         )
     }
 
+    /// Runs `function` on a copy of `words`, whose first becomes the address of `buffer`.
+    pub fn native(
+        self,
+        function: unsafe extern "C" fn(*mut c_void),
+        buffer: &Buffer,
+        words: &mut [usize],
+    ) -> Result<O> {
+        let (start, size) = (words.as_mut_ptr().cast::<c_void>(), size_of_val(words));
+        let mut place = start.cast_const();
+        enqueue!(self, clEnqueueNativeKernel(Some(function), start, size, 1, &buffer.0, &mut place))
+    }
+
     pub fn task(self, kernel: &Kernel) -> Result<O> {
         enqueue!(self, clEnqueueTask(kernel.0))
     }

@@ -53,6 +53,7 @@ pub fn configure() {
         register(offset).read();
     }
     set_attributes(platform().code, CACHEABLE | WRITE_THROUGH);
+    set_attributes(platform().on_chip, CACHEABLE | WRITE_THROUGH);
     set_attributes(
         division().cached(),
         CACHEABLE | WRITE_THROUGH | PREFETCHABLE,

@@ -201,11 +201,18 @@ impl Commons {
             heap.start + CHUNK * chunks.start,
             CHUNK * chunks.len() as u32,
         );
-        while !self.reap(window).inspect_err(|_| self.give_back(span))? {
+        let cleansed = self.cleanse(window, window, span);
+        cleansed.inspect_err(|_| self.give_back(span))?;
+        Ok(Some(span))
+    }
+
+    /// Zeroes a `span` of `memory` that was another process's, once no core can be at work on it.
+    pub fn cleanse(&self, main: &Window, memory: &Window, span: Span) -> Result<(), Error> {
+        while !self.reap(main)? {
             thread::sleep(TICK);
         }
-        zero(window, span);
-        Ok(Some(span))
+        zero(memory, span);
+        Ok(())
     }
 
     pub fn give_back(&self, span: Span) {

@@ -20,7 +20,7 @@ pub(crate) use commons::{CHUNK, Commons};
 pub use doctor::{Finding, examine};
 pub use overlay::overlay;
 pub use routes::Route;
-pub(crate) use routes::map;
+pub(crate) use routes::{map, map_on_chip};
 pub(crate) use transport::join;
 
 use crate::Error;

@@ -1,6 +1,6 @@
 //! The device-tree overlay that sets memory aside for the DSPs.
 
-use sidecore_board::Linux;
+use sidecore_board::{Linux, Region};
 
 use super::Route;
 
@@ -46,7 +46,8 @@ pub fn overlay(linux: &Linux, route: Route) -> String {
 		}};
 	}};
 }};
-"
+{}",
+                linux.on_chip.map(on_chip_block).unwrap_or_default()
             ),
         ),
     };
@@ -65,5 +66,35 @@ pub fn overlay(linux: &Linux, route: Route) -> String {
 	}};
 }};
 {driver}"
+    )
+}
+
+/// CMEM's block 1.
+fn on_chip_block(Region { base, size }: Region) -> String {
+    format!(
+        "
+&{{/reserved-memory}} {{
+	#address-cells = <2>;
+	#size-cells = <2>;
+
+	sidecore_on_chip: on-chip@{base:x} {{
+		reg = <0 {base:#x} 0 {size:#x}>;
+		no-map;
+	}};
+}};
+
+&{{/}} {{
+	cmem {{
+		#address-cells = <1>;
+		#size-cells = <0>;
+
+		block@1 {{
+			reg = <1>;
+			memory-region = <&sidecore_on_chip>;
+			cmem-buf-pools = <1 0 {size:#x}>;
+		}};
+	}};
+}};
+"
     )
 }

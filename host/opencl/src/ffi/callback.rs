@@ -1,9 +1,10 @@
 //! The application's callbacks. The specification lets any thread call them.
 
 use std::ffi::{CString, c_char, c_void};
-use std::ptr;
+use std::ptr::{self, NonNull};
 
 use opencl_sys::{CL_INVALID_VALUE, cl_int};
+use zerocopy::IntoBytes;
 
 use super::Argument;
 use crate::error::{Error, Result, require};
@@ -38,6 +39,7 @@ pub type Notify = Callback<unsafe extern "C" fn(*mut c_void, *mut c_void)>;
 pub type EventNotify = Callback<unsafe extern "C" fn(*mut c_void, cl_int, *mut c_void)>;
 pub type ContextNotify =
     Callback<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
+pub type NativeKernel = Callback<unsafe extern "C" fn(*mut c_void)>;
 
 impl<F: Copy> Argument for Callback<F> {
     type C = Option<F>;
@@ -95,5 +97,33 @@ impl ContextNotify {
                 unsafe { function(message.as_ptr(), ptr::null(), 0, data.pointer()) }
             }
         }))
+    }
+}
+
+impl NativeKernel {
+    /// A call on a copy of `arguments`, with a pointer written at each of `offsets`.
+    pub fn bind(
+        self,
+        arguments: &[u8],
+        offsets: Vec<usize>,
+    ) -> Result<impl FnOnce(&[NonNull<u8>]) + Send + use<>> {
+        let function = self.0.ok_or_else(missing)?;
+        // The arguments may be a structure of any of OpenCL's types.
+        #[derive(Clone, zerocopy::FromBytes, IntoBytes)]
+        #[repr(C, align(128))]
+        struct Aligned([u8; 128]);
+
+        let mut copy = vec![Aligned([0; _]); arguments.len().div_ceil(size_of::<Aligned>())];
+        copy.as_mut_bytes()[..arguments.len()].copy_from_slice(arguments);
+        Ok(move |pointers: &[NonNull<u8>]| {
+            let copy = copy.as_mut_bytes();
+            for (offset, pointer) in offsets.into_iter().zip(pointers) {
+                let address = pointer.as_ptr().expose_provenance().to_ne_bytes();
+                copy[offset..][..address.len()].copy_from_slice(&address);
+            }
+            let start = (!copy.is_empty()).then_some(copy.as_mut_ptr());
+            // SAFETY: the application gave this function for these arguments.
+            unsafe { function(start.unwrap_or_default().cast()) }
+        })
     }
 }

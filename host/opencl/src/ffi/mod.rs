@@ -10,7 +10,7 @@ mod pointer;
 pub mod shim;
 
 pub use answer::{Answer, answer, answer_list, answer_text};
-pub use callback::{ContextNotify, EventNotify, Notify, UserData};
+pub use callback::{ContextNotify, EventNotify, NativeKernel, Notify, UserData};
 pub use handle::{Class, Handle, Object, Raw, release, retain};
 pub use pointer::{Binary, Bytes, BytesMut, In, Out, Strings, Text};
 

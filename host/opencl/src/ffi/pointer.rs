@@ -149,13 +149,17 @@ impl<T> Out<T> {
 impl Bytes {
     #[inline]
     pub fn take(&self, size: usize) -> Result<&[u8]> {
-        bytes(&self.0, size)
+        bytes(self, self.0, size)
     }
 
     /// For as long as the command that it is given to runs.
     #[inline]
     pub fn lend(&self) -> Result<HostMemory> {
         BytesMut(self.0.cast_mut()).lend()
+    }
+
+    pub fn address(&self) -> *const u8 {
+        self.0.cast()
     }
 
     /// The handle that this points at, if neither is null.
@@ -175,6 +179,10 @@ impl Bytes {
 }
 
 impl BytesMut {
+    pub fn take(&self, size: usize) -> Result<&[u8]> {
+        bytes(self, self.0.cast_const(), size)
+    }
+
     /// For as long as the command or the buffer that it is given to lasts.
     #[inline]
     pub fn lend(&self) -> Result<HostMemory> {
@@ -197,19 +205,19 @@ impl Text {
     }
 
     pub fn take(&self, length: usize) -> Result<&[u8]> {
-        bytes(&self.0, length)
+        bytes(self, self.0, length)
     }
 }
 
 impl Binary {
     pub fn take(&self, size: usize) -> Result<&[u8]> {
-        bytes(&self.0, size)
+        bytes(self, self.0, size)
     }
 }
 
 /// The `size` bytes at an argument, as another argument of the call says.
 #[inline]
-fn bytes<T>(start: &*const T, size: usize) -> Result<&[u8]> {
+fn bytes<A, T>(_argument: &A, start: *const T, size: usize) -> Result<&[u8]> {
     require(!start.is_null(), CL_INVALID_VALUE, "a pointer is null")?;
     require(
         size <= isize::MAX as usize,

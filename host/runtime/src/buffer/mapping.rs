@@ -71,6 +71,10 @@ impl Buffer {
             Direction::ToHost => mode != MapMode::Replace,
             Direction::ToDevice => mode != MapMode::Read,
         };
+        if self.0.storage.tether.is_some() {
+            let run = Box::new(|| ());
+            return HostWork { run, bytes: 0 };
+        }
         let mirror = self.0.storage.mirror.filter(|_| needed);
         let bytes = mirror.map_or(0, |_| part.len());
         let (buffer, writes) = (self.clone(), mode != MapMode::Read);

@@ -1,23 +1,27 @@
+mod create;
 mod host;
 mod mapping;
 mod rect;
+mod shared;
 mod spread;
 mod storage;
+mod tether;
 
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::{Arc, Weak};
 
+pub use create::Location;
 pub(crate) use host::Direction;
 pub use host::HostMemory;
 pub use mapping::MapMode;
 pub(crate) use mapping::Mapping;
 use parking_lot::Mutex;
 pub use rect::Rect;
+pub use shared::SharedMemory;
 use sidecore_abi::{Address, LINE, Span};
 use sidecore_device::Window;
 use storage::Storage;
-use zerocopy::{Immutable, IntoBytes};
 
 use crate::context::Site;
 use crate::destructors::Destructors;
@@ -49,57 +53,6 @@ struct View {
 }
 
 impl Buffer {
-    /// A buffer whose contents are not yet defined.
-    pub fn new(context: &Context, size: usize, access: Access) -> Result<Self> {
-        Self::allocate(context, size, access, None)
-    }
-
-    /// A buffer that starts as a copy of `contents`.
-    pub fn from_slice<T: IntoBytes + Immutable>(context: &Context, contents: &[T]) -> Result<Self> {
-        // SAFETY: it is only read, and only during the call.
-        let host = unsafe { HostMemory::new(NonNull::from(contents).cast()) };
-        Self::copying(context, host, size_of_val(contents), Access::ReadWrite)
-    }
-
-    /// A buffer that starts as a copy of `host`, which is not used after the call.
-    pub fn copying(
-        context: &Context,
-        host: HostMemory,
-        size: usize,
-        access: Access,
-    ) -> Result<Self> {
-        Ok(Self::new(context, size, access)?.filled_from(host))
-    }
-
-    /// A buffer that starts as a copy of `host`, and is mapped there. Devices cannot reach the
-    /// application's memory, so it holds their results only while mapped.
-    pub fn mirroring(
-        context: &Context,
-        host: HostMemory,
-        size: usize,
-        access: Access,
-    ) -> Result<Self> {
-        Ok(Self::allocate(context, size, access, Some(host))?.filled_from(host))
-    }
-
-    fn allocate(
-        context: &Context,
-        size: usize,
-        access: Access,
-        mirror: Option<HostMemory>,
-    ) -> Result<Self> {
-        let limits = context
-            .devices()
-            .iter()
-            .map(|it| it.max_buffer_size().bytes());
-        let limit = limits.max().unwrap_or_default();
-        if !(1..=limit).contains(&size) {
-            return Err(Error::BufferSize { size, limit });
-        }
-        let storage = Arc::new(Storage::new(context, size, mirror)?);
-        Ok(Self::view(storage, None, 0..size, access))
-    }
-
     fn view(
         storage: Arc<Storage>,
         parent: Option<Self>,
@@ -114,14 +67,6 @@ impl Buffer {
             access,
             mappings: Mutex::default(),
         }))
-    }
-
-    fn filled_from(self, host: HostMemory) -> Self {
-        let (site, all) = (Site(0), 0..self.size());
-        self.0.storage.bring_to(site, all.clone(), true);
-        let all = Rect::of(all);
-        host.exchange(Direction::ToDevice, all, self.side(site, all));
-        self
     }
 
     /// A buffer that shares `size` of this one's bytes.
@@ -246,6 +191,26 @@ impl Use {
     pub fn bring_to(&self, site: Site) {
         let range = self.buffer.in_storage(self.part.clone());
         self.buffer.0.storage.bring_to(site, range, self.writes);
+    }
+
+    /// Follows [`Self::bring_to`], once the command has done its work.
+    #[inline]
+    pub fn hand_back(&self, site: Site) {
+        if self.writes {
+            let range = self.buffer.in_storage(self.part.clone());
+            self.buffer.0.storage.hand_back(site, range);
+        }
+    }
+
+    /// Whether the host copies the bytes for each command, which so cannot stream.
+    #[inline]
+    pub fn is_copied(&self, site: Site) -> bool {
+        (self.buffer.0.storage.tether.as_ref()).is_some_and(|it| it.copies_at(site))
+    }
+
+    pub fn is_in_firmwares_reach(&self, site: Site) -> bool {
+        let storage = &self.buffer.0.storage;
+        storage.context.session(site).reaches(storage.block(site))
     }
 
     #[inline]

@@ -7,8 +7,19 @@ use rangemap::RangeMap;
 use sidecore_abi::{Size, Span};
 use sidecore_device::Block;
 
+use super::tether::{Stretch, Tether};
 use crate::context::Site;
-use crate::{Context, HostMemory, Result};
+use crate::{Context, HostMemory, Location, Result, SharedMemory};
+
+/// What a buffer has to do with the application's memory.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Nothing,
+    Mirror(HostMemory),
+    Tether(HostMemory),
+    /// A tether to the bytes of shared memory from this offset on.
+    Shared(HostMemory, &'a SharedMemory, usize),
+}
 
 pub struct Storage {
     copies: Vec<Block>,
@@ -17,18 +28,43 @@ pub struct Storage {
     current: Option<Mutex<RangeMap<usize, u64>>>,
     /// The application's own memory, which mapping brings up to date.
     pub mirror: Option<HostMemory>,
+    /// If there is one, the mirror is always up to date.
+    pub tether: Option<Box<Tether>>,
     /// Last, so that a device outlives what is allocated on it.
     pub context: Context,
 }
 
 impl Storage {
-    pub fn new(context: &Context, size: usize, mirror: Option<HostMemory>) -> Result<Self> {
+    pub fn new(
+        context: &Context,
+        size: usize,
+        location: Location,
+        origin: Origin<'_>,
+    ) -> Result<Self> {
         let sessions = context.sessions();
-        let copies = sessions.iter().map(|session| session.allocate(size));
+        let (mut copies, mut home) = (Vec::with_capacity(sessions.len()), None);
+        for (site, session) in sessions.iter().enumerate() {
+            copies.push(match origin {
+                Origin::Shared(_, memory, offset) if memory.is_of(session) => {
+                    home = Some((Site(site), memory));
+                    memory.part(offset, size)?
+                }
+                _ => session.allocate(size, location)?,
+            });
+        }
+        let (mirror, tether) = match origin {
+            Origin::Nothing => (None, None),
+            Origin::Mirror(host) => (Some(host), None),
+            Origin::Tether(host) | Origin::Shared(host, ..) => {
+                let tether = Tether::new(host, sessions.len(), home);
+                (Some(host), Some(tether.into()))
+            }
+        };
         Ok(Self {
-            copies: copies.collect::<Result<_>>()?,
-            current: (sessions.len() > 1).then(Mutex::default),
+            copies,
+            current: (sessions.len() > 1 && tether.is_none()).then(Mutex::default),
             mirror,
+            tether,
             context: context.clone(),
         })
     }
@@ -49,6 +85,25 @@ impl Storage {
     pub fn bring_to(&self, site: Site, range: Range<usize>, writes: bool) {
         if let Some(current) = self.current.as_ref().filter(|_| !range.is_empty()) {
             self.migrate(&mut current.lock(), site, range, writes);
+        } else if let Some(tether) = self.tether.as_ref().filter(|_| !range.is_empty()) {
+            tether.fetch(&self.stretch(site, range), writes);
+        }
+    }
+
+    /// Ends the writing of a `range` that was brought to `site` for it.
+    #[inline]
+    pub fn hand_back(&self, site: Site, range: Range<usize>) {
+        if let Some(tether) = &self.tether {
+            tether.hand_back(&self.stretch(site, range));
+        }
+    }
+
+    fn stretch(&self, site: Site, range: Range<usize>) -> Stretch<'_> {
+        Stretch {
+            site,
+            offset: range.start,
+            window: self.block(site).window(),
+            span: self.span(site, range),
         }
     }
 

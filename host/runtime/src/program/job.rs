@@ -9,9 +9,10 @@ use sidecore_build::{ByteBuf, Failure, Request, Step};
 use sidecore_image::{Image, Kind, Target};
 
 use super::executable::Executable;
+use super::keep::keep_files;
 use super::{Build, BuildStatus, Program, compiler};
 use crate::context::Site;
-use crate::{Error, Result, reports_doubles};
+use crate::{Error, Result, reports_doubles, ti};
 
 /// What is to be done for one device.
 #[derive(Clone)]
@@ -166,6 +167,9 @@ impl Job {
         }) {
             Ok(reply) => {
                 let image = image_of(reply.outcome, &reply.log);
+                if let Some(source) = self.program.source().filter(|_| ti::keeps_files()) {
+                    keep_files(source, image.as_deref().ok());
+                }
                 (reply.log, image)
             }
             Err(error) => (format!("error: {error}\n"), Err(error)),

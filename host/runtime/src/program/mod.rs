@@ -1,11 +1,14 @@
+mod built_in;
 mod cache;
 mod compiler;
 mod executable;
 mod job;
+mod keep;
 
 use std::ffi::OsString;
 use std::sync::Arc;
 
+pub use built_in::built_in_kernels;
 pub use compiler::compiler_available;
 pub(crate) use executable::Entry;
 use executable::Executable;
@@ -37,6 +40,8 @@ struct State {
     /// One for each device of the context.
     slots: Vec<Slot>,
     attachment: Attachment,
+    /// The kernels that were asked for, if they are built-in ones.
+    only: Option<Vec<String>>,
 }
 
 #[derive(Clone, Default)]
@@ -112,6 +117,7 @@ impl Program {
             state: Mutex::new(State {
                 slots: vec![Slot::default(); context.devices().len()],
                 attachment: Attachment::default(),
+                only: None,
             }),
         }))
     }
@@ -160,7 +166,9 @@ impl Program {
                 (None, Some(image)) => Arc::new(Step::Rebuild {
                     binary: bytes(image.bytes()),
                 }),
-                (None, None) => return Err(Error::Operation("a linked program cannot be built")),
+                (None, None) => {
+                    return Err(Error::Operation("the program has no source or binary"));
+                }
             };
             Ok(Some(Task::Ask(step)))
         })
@@ -258,15 +266,18 @@ impl Program {
         let state = self.0.state.lock();
         let first = state.executables().next().ok_or(Error::NotBuilt)?;
         let names = first.kernels().iter().map(|it| it.name.clone());
-        Ok(names.filter(|name| state.is_consistent(name)).collect())
+        Ok(names
+            .filter(|name| state.shows(name) && state.is_consistent(name))
+            .collect())
     }
 
     /// A kernel's code on each of the context's devices.
     pub(crate) fn entries(&self, name: &str) -> Result<(Vec<Option<Entry>>, Attachment)> {
         let state = self.0.state.lock();
         let first = state.executables().next().ok_or(Error::NotBuilt)?;
-        if state.executables().all(|it| it.entry(name).is_none()) {
-            let known: Vec<_> = first.kernels().iter().map(|it| &*it.name).collect();
+        if !state.shows(name) || state.executables().all(|it| it.entry(name).is_none()) {
+            let known = first.kernels().iter().map(|it| &*it.name);
+            let known: Vec<_> = known.filter(|it| state.shows(it)).collect();
             let (name, known) = (name.into(), known.join(", "));
             return Err(Error::NoSuchKernel { name, known });
         }
@@ -302,6 +313,10 @@ impl Program {
 impl State {
     fn executables(&self) -> impl Iterator<Item = &Arc<Executable>> {
         self.slots.iter().filter_map(|it| it.executable.as_ref())
+    }
+
+    fn shows(&self, kernel: &str) -> bool {
+        (self.only.as_ref()).is_none_or(|names| names.iter().any(|it| it == kernel))
     }
 
     fn is_consistent(&self, kernel: &str) -> bool {

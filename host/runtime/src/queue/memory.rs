@@ -83,6 +83,7 @@ impl Queue {
         let run = Box::new(move || {
             used.bring_to(site);
             host.exchange(direction, host_rect, used.buffer.side(site, rect));
+            used.hand_back(site);
         });
         let bytes = rect.bytes();
         Ok(Work::Host(HostWork { run, bytes }))
@@ -109,14 +110,16 @@ impl Queue {
             return Err(Error::Overlap);
         }
         let site = self.route.site;
-        let work = if from.has_gaps() || to.has_gaps() {
+        let is_in_reach = read.is_in_firmwares_reach(site) && written.is_in_firmwares_reach(site);
+        let work = if from.has_gaps() || to.has_gaps() || !is_in_reach {
             let run = Box::new(move || {
                 read.bring_to(site);
                 written.bring_to(site);
                 from.for_each_run(to, |from, to| {
                     let (from, to) = (read.buffer.span(site, from), written.buffer.span(site, to));
-                    read.buffer.window(site).copy(from, to.start);
+                    (read.buffer.window(site)).copy_to(from, written.buffer.window(site), to.start);
                 });
+                written.hand_back(site);
             });
             let bytes = from.bytes();
             Work::Host(HostWork { run, bytes })
@@ -147,8 +150,19 @@ impl Queue {
                 "a pattern's size must be a power of two up to 128 that divides the offset and the size",
             ));
         }
+        let site = self.route.site;
+        if !used.is_in_firmwares_reach(site) {
+            let line = std::array::from_fn(|index| pattern[index % step]);
+            let run = Box::new(move || {
+                used.bring_to(site);
+                used.buffer.window(site).fill(used.span(site), &line);
+                used.hand_back(site);
+            });
+            let work = Work::Host(HostWork { run, bytes: size });
+            return self.enqueue(work, after, Blocking::No);
+        }
         let work = DeviceWork {
-            action: Action::Fill(used.span(self.route.site)),
+            action: Action::Fill(used.span(site)),
             payload: Bytes::from_slice(pattern),
             uses: smallvec![used],
         };

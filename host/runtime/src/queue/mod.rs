@@ -1,4 +1,5 @@
 mod memory;
+mod native;
 
 use std::sync::Arc;
 

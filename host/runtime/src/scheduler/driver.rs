@@ -140,7 +140,12 @@ impl Driver {
         };
         let mut text = Vec::new();
         for core in cores.iter() {
-            let print = |memory: &_, message: &[u8]| printf::format(memory, message, &mut text);
+            let print = |memory: &_, message: &[u8]| {
+                if crate::ti::names_cores() {
+                    text.extend(format!("[core {}] ", core.0).bytes());
+                }
+                printf::format(memory, message, &mut text);
+            };
             self.client.drain(core, print);
         }
         if !text.is_empty() {

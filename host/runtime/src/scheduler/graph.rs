@@ -152,7 +152,7 @@ impl Graph {
     #[inline]
     fn lane_to_join(&self, id: NodeId) -> Option<CoreId> {
         let node = &self.nodes[id.0];
-        if node.doom.is_some() || !matches!(node.work, Work::Device(_)) {
+        if node.doom.is_some() || !node.work.streams(node.route().site) {
             return None;
         }
         let route = node.route();
@@ -178,6 +178,10 @@ impl Graph {
             Work::Host(_) => {
                 self.reach(id, Status::Submitted);
                 self.ready.push_back(id);
+            }
+            Work::Native(_) => {
+                self.reach(id, Status::Submitted);
+                super::native::hand_over(id);
             }
             Work::Device(_) if node.work.is_marker() => {
                 self.reach(id, Status::Submitted);
@@ -314,10 +318,15 @@ impl Graph {
         let is_wanted =
             |id: &NodeId| matches!(&self.nodes[id.0].work, Work::Host(it) if wanted(it));
         let id = self.ready.remove(self.ready.iter().position(is_wanted)?)?;
+        Some((id, self.begin_host_work(id)))
+    }
+
+    #[inline]
+    pub fn begin_host_work(&mut self, id: NodeId) -> HostWork {
         self.reach(id, Status::Running);
         match mem::replace(&mut self.nodes[id.0].work, Work::Elsewhere) {
-            Work::Host(work) => Some((id, work)),
-            _ => None,
+            Work::Host(work) | Work::Native(work) => work,
+            _ => unreachable!("only the host's work is handed to its threads"),
         }
     }
 
@@ -357,6 +366,10 @@ impl Graph {
 
     #[inline]
     fn end(&mut self, id: NodeId, failure: Option<Failure>) {
+        let node = &self.nodes[id.0];
+        if node.seat.is_some() {
+            node.work.hand_back(node.route().site);
+        }
         if let Some(failure) = failure {
             self.nodes[id.0].event.set_failure(failure);
         }

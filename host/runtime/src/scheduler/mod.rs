@@ -7,6 +7,7 @@
 mod background;
 mod driver;
 mod graph;
+pub mod native;
 mod order;
 mod work;
 

@@ -36,6 +36,8 @@ pub struct Route {
 pub enum Work {
     Device(DeviceWork),
     Host(HostWork),
+    /// A function of the application's.
+    Native(HostWork),
     /// The application ends it, or a thread has taken its host work.
     Elsewhere,
 }
@@ -96,6 +98,19 @@ impl Work {
         }
     }
 
+    /// Whether the firmware can do it with no help from the host after what it depends on.
+    #[inline]
+    pub fn streams(&self, site: Site) -> bool {
+        matches!(self, Self::Device(work) if !work.uses.iter().any(|it| it.is_copied(site)))
+    }
+
+    #[inline]
+    pub fn hand_back(&self, site: Site) {
+        if let Self::Device(work) = self {
+            work.uses.iter().for_each(|it| it.hand_back(site));
+        }
+    }
+
     #[inline]
     pub fn is_marker(&self) -> bool {
         matches!(self.action(), Some(Action::Marker))
@@ -135,7 +150,7 @@ impl Work {
     pub fn discard(self, route: Option<Arc<Route>>, garbage: &mut Garbage) {
         match self {
             Self::Device(work) => work.uses.into_iter().for_each(|it| it.discard(garbage)),
-            Self::Host(work) => garbage.push(Box::new(work.run)),
+            Self::Host(work) | Self::Native(work) => garbage.push(Box::new(work.run)),
             Self::Elsewhere => {}
         }
         if let Some(last) = route.and_then(Arc::into_inner) {

@@ -54,9 +54,9 @@ struct Rpmsg {
 }
 
 impl Linux {
-    /// Boots each core in turn, until it has announced a service and gone to sleep. `cmem` takes
-    /// the place of the board's `linux.cmem`.
-    pub fn boot(board: &Board, image: &[u8], cmem: Ram) -> Result<Self, Error> {
+    /// Boots each core in turn, until it has announced a service and gone to sleep. `shared` takes
+    /// the place of the board's `linux.cmem`, and if it is longer, then of `linux.on_chip`.
+    pub fn boot(board: &Board, image: &[u8], shared: Ram) -> Result<Self, Error> {
         let incomplete = Error::Incomplete {
             board: board.name.clone(),
             section: "linux",
@@ -74,7 +74,11 @@ impl Linux {
             (None, true) => Soc::new(board)?,
             (None, false) => return Err(Error::Refused("it needs an IOMMU")),
         };
+        let (cmem, rest) = shared.split(linux.cmem.size as usize);
         soc.attach(Address(linux.cmem.base), cmem)?;
+        if let Some(on_chip) = linux.on_chip.filter(|_| rest.bytes() > 0) {
+            soc.attach(Address(on_chip.base), rest)?;
+        }
         let mut this = Self {
             cluster: Cluster::new(soc)?,
             bells: Bells::new(board),

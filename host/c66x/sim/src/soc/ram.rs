@@ -42,6 +42,17 @@ impl Ram {
         self.bytes
     }
 
+    /// The first `bytes`, and the rest.
+    pub(crate) fn split(self, bytes: usize) -> (Self, Self) {
+        let bytes = bytes.min(self.bytes);
+        let rest = Self {
+            start: self.start.wrapping_add(bytes),
+            bytes: self.bytes - bytes,
+            ..self.clone()
+        };
+        (Self { bytes, ..self }, rest)
+    }
+
     #[inline(always)]
     fn pointer(&self, offset: usize, bytes: usize) -> *mut u8 {
         assert!(

@@ -1,8 +1,10 @@
 //! TI's CMEM module. Its block 0 is one pool of one buffer, which all processes register for.
+//! Block 1 is the same for the on-chip RAM, which one process has at a time.
 
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
+use std::path::Path;
 use std::sync::Arc;
 
 use nix::libc;
@@ -49,17 +51,44 @@ pub fn map(root: &Root, device: &Description) -> Result<Mapping, Error> {
     let file = open(&path, 0)?;
     let place = attach(&file).map_err(cannot_use(&path))?;
     check_place("CMEM's first pool", place, linux)?;
-    let pages = pages(&path, &file, linux.physical_cmem(), device.shared)?;
+    mapping(&path, file, place[0], device.shared, device)
+}
+
+pub fn map_on_chip(root: &Root, device: &Description) -> Result<Mapping, Error> {
+    let (path, span) = (root.join(NODE), device.on_chip());
+    let file = open(&path, 0)?;
+    let start = take_on_chip(&file, span).map_err(cannot_use(&path))?;
+    mapping(&path, file, start, span, device)
+}
+
+/// Allocates the buffer of block 1, which must be at `span`, and gives its address.
+fn take_on_chip(module: &impl Module, span: Span) -> io::Result<u64> {
+    const POOL_0_OF_BLOCK_1: u64 = 1 << 32;
+    let [start, size] = module.request(ALLOCATE_CACHED, [POOL_0_OF_BLOCK_1, 0])?;
+    match start == u64::from(span.start.0) && size >= u64::from(span.size.0) {
+        true => Ok(start),
+        false => Err(io::Error::other("block 1 is not at `linux.on_chip`")),
+    }
+}
+
+fn mapping(
+    path: &Path,
+    file: Arc<File>,
+    physical: u64,
+    span: Span,
+    device: &Description,
+) -> Result<Mapping, Error> {
+    let pages = pages(path, &file, physical, span)?;
     let driver = Cmem {
         module: file.clone(),
-        start: device.shared.start,
+        start: span.start,
         mapped_at: pages.as_ptr().expose_provenance(),
     };
     let mailbox = device.mailbox().span();
     Ok(Mapping::of(
         pages,
         file,
-        device.shared,
+        span,
         HostCaches::maintained_by(Cached { driver, mailbox }),
     ))
 }
@@ -108,11 +137,13 @@ mod tests {
     use super::*;
 
     const BLOCK: [u64; 2] = [0x8_3000_0000, 0x1800_0000];
+    const ON_CHIP: [u64; 2] = [0xc10_0000, 0x48_0000];
 
     /// Takes requests apart as `cmemk.c` does.
     #[derive(Default)]
     struct StandIn {
         users: Cell<u32>,
+        on_chip_is_taken: Cell<bool>,
         maintained: RefCell<Vec<[u32; 3]>>,
     }
 
@@ -128,6 +159,9 @@ mod tests {
                         .push([operation, words[0], words[1]]);
                     return Ok(argument);
                 }
+                (1, 8, _) if words[..2] == [0, 1] && !self.on_chip_is_taken.replace(true) => {
+                    return Ok(ON_CHIP);
+                }
                 (1, 8, 0) if words[..2] == [0, 0] => BLOCK,
                 // Only the low word is written.
                 (10, 0, 1..) if argument[0] == BLOCK[0] => {
@@ -138,6 +172,15 @@ mod tests {
             self.users.set(self.users.get() + 1);
             Ok(reply)
         }
+    }
+
+    #[test]
+    fn one_process_gets_the_on_chip_block_if_it_is_in_the_right_place() {
+        let [right, wrong] = [0xc10_0000, 0xc08_0000].map(|it| Span::new(Address(it), Size(4096)));
+        let module = &StandIn::default();
+        assert_eq!(take_on_chip(&module, right).unwrap(), ON_CHIP[0]);
+        assert!(take_on_chip(&module, right).is_err());
+        assert!(take_on_chip(&&StandIn::default(), wrong).is_err());
     }
 
     #[test]

@@ -11,6 +11,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use cmem::map_on_chip;
 use memmap2::{MmapOptions, MmapRaw};
 use sidecore_abi::{Address, Caches, Size, Span};
 use sidecore_board::Linux;

@@ -82,6 +82,7 @@ impl Graph {
         let id = driver.unseat(core)?;
         let node = &mut self.nodes[id.0];
         node.seat = None;
+        node.work.hand_back(node.route().site);
         driver.printers -= usize::from(node.work.prints());
         Some(id)
     }
