@@ -28,7 +28,7 @@ fn main() {
         .define("_FILE_OFFSET_BITS", "64")
         .flags(["-fno-exceptions", "-isystem"])
         .flag(linked.join("include"))
-        .files(["src/front_end.cpp", "src/leniency.cpp"])
+        .files(["front_end", "leniency", "pragmas"].map(|it| format!("src/{it}.cpp")))
         .compile("front_end");
 
     let mut config = Command::new(prefix.join("bin/llvm-config"));

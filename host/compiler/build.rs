@@ -29,6 +29,7 @@ fn main() {
     println!("cargo::rerun-if-changed=builtins");
     println!("cargo::rerun-if-changed=helpers");
     println!("cargo::rerun-if-changed=include");
+    println!("cargo::rerun-if-changed=libc");
     println!("cargo::rerun-if-changed={LIBCLC}");
 
     // Relocating LLVM's tables would take a tenth of a small build's time.
@@ -46,6 +47,7 @@ fn main() {
     let variants = compile_our_own("builtins/c66x", &out, &headers);
     fs::write(out.join("library.rs"), index(&units, &variants)).unwrap();
     compile_helpers(&out, &headers);
+    compile_libc(&out, &headers);
     fs::write(out.join("headers.rs"), embedded_headers()).unwrap();
 }
 
@@ -115,14 +117,12 @@ fn compile_our_own(directory: &str, out: &Path, headers: &Path) -> Vec<PathBuf> 
     sources(directory, "cl").iter().map(compile).collect()
 }
 
-fn compile_helpers(out: &Path, headers: &Path) {
-    let library = out.join("helpers.bc");
-    let mut link = tool("llvm-link");
-    for source in sources("helpers", "c") {
-        let unit = unit_for(&source, out);
+fn compile_c(directory: &str, out: &Path, headers: &Path) -> Vec<PathBuf> {
+    let compile = |source: &PathBuf| {
+        let unit = unit_for(source, out);
         // The lanes of a vector that nothing uses may be undefined.
         let flags = "-ffreestanding -fno-builtin -Wall -Werror -O2 -disable-llvm-passes \
-            -no-enable-noundef-analysis";
+            -no-enable-noundef-analysis -internal-isystem include";
         let mut clang = tool("clang");
         clang.args(["-cc1", "-emit-llvm-bc"]);
         clang.args(target::C_FLAGS.split_whitespace());
@@ -130,9 +130,23 @@ fn compile_helpers(out: &Path, headers: &Path) {
         clang.args(flags.split_whitespace());
         clang.arg("-internal-isystem").arg(headers);
         output(clang.arg(source).arg("-o").arg(&unit));
-        link.arg(unit);
-    }
-    output(link.arg("-o").arg(&library));
+        unit
+    };
+    sources(directory, "c").iter().map(compile).collect()
+}
+
+fn link(units: &[PathBuf], library: &Path) {
+    output(tool("llvm-link").args(units).arg("-o").arg(library));
+}
+
+fn compile_libc(out: &Path, headers: &Path) {
+    let units = [compile_our_own, compile_c].map(|it| it("libc", out, headers));
+    link(&units.concat(), &out.join("libc.bc"));
+}
+
+fn compile_helpers(out: &Path, headers: &Path) {
+    let library = out.join("helpers.bc");
+    link(&compile_c("helpers", out, headers), &library);
     // A `?:` becomes a `select` before anything can sink into its arms.
     let passes = "-passes=always-inline,globaldce,function(sroa,simplifycfg,early-cse,\
         instcombine<no-verify-fixpoint>,loop(loop-rotate,loop-unroll-full),simplifycfg,sroa,gvn,\

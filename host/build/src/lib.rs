@@ -30,7 +30,7 @@ pub struct Request {
     pub target: Target,
 }
 
-/// A binary, here, is a mixed ELF, plain LLVM bitcode or SPIR 1.2.
+/// A binary, here, is a mixed ELF, plain LLVM bitcode, SPIR 1.2 or one from TI's `clocl`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Step {
     /// clBuildProgram on source: gives an executable.
@@ -44,7 +44,7 @@ pub enum Step {
     },
     /// clLinkProgram: gives a library with `-create-library`, and otherwise an executable.
     Link { binaries: Vec<ByteBuf> },
-    /// clCreateProgramWithBinary on bare bitcode: checks it and gives it back as an object.
+    /// clCreateProgramWithBinary on any but a mixed ELF: checks it, and gives an object or a library.
     Import { bitcode: ByteBuf },
 }
 
@@ -95,6 +95,14 @@ impl Dependency {
         Self {
             path: path.into(),
             state: State::Contents(fs::read(path).ok().map(|bytes| blake3::hash(&bytes))),
+        }
+    }
+
+    /// For a file whose bytes are at hand.
+    pub fn as_read(path: &Path, bytes: &[u8]) -> Self {
+        Self {
+            path: path.into(),
+            state: State::Contents(Some(blake3::hash(bytes))),
         }
     }
 

@@ -21,6 +21,8 @@ fn invalid(message: impl Into<String>) -> InvalidOptions {
 /// or clang would not declare their built-ins.
 pub const HIDE_DOUBLES: &str = "-U__opencl_c_fp64";
 
+pub const REPORT_LOOPS: &str = "-cl-report-loops";
+
 /// Options that clang's front end takes under the same name.
 const FOR_CLANG: &[&str] = &[
     HIDE_DOUBLES,
@@ -38,7 +40,20 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-cl-no-subgroup-ifp",
     "-cl-strict-aliasing",
     "-spir-std=1.2",
+    // TI's runtime passes these on to its `clocl`.
+    "-a",
+    "--alias",
+    "-k",
+    "--keep",
 ];
+
+/// How the names of C, objects and archives end. TI also has `.ae66`, `.oe66` and their like.
+const LINKED_FILES: &[&str] = &[".c", ".obj", ".o", ".a", ".lib", "66", "674", "64P"];
+
+fn is_linked_file(word: &str) -> bool {
+    let has_ending = LINKED_FILES.iter().any(|it| word.ends_with(it));
+    has_ending && word.contains('.') && !word.starts_with('-')
+}
 
 /// What may be assumed of floating-point numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +87,10 @@ pub struct BuildOptions {
     /// Each is `NAME` or `NAME=TEXT`.
     pub macros: Vec<OsString>,
     pub include_directories: Vec<PathBuf>,
+    /// The headers that are read before the source. Only `cl6x` has an option for them.
+    pub preincludes: Vec<PathBuf>,
+    /// C, objects and archives to link.
+    pub files: Vec<PathBuf>,
     pub version: Option<(u32, u32)>,
     pub clang_flags: Vec<&'static str>,
     pub relaxations: Vec<Relaxation>,
@@ -87,6 +106,8 @@ pub struct LinkOptions {
     pub create_library: bool,
     /// Whether the options of a later link may change the library.
     pub enable_link_options: bool,
+    /// C, objects and archives to link.
+    pub files: Vec<PathBuf>,
     pub relaxations: Vec<Relaxation>,
 }
 
@@ -105,10 +126,11 @@ impl BuildOptions {
                 it if it.starts_with("-I") => options.include_directories.push(value("-I")?.into()),
                 "-x" if value("-x")? == "spir" => {}
                 "-cl-opt-disable" => options.unoptimised = true,
-                "-g" => options.debug = true,
-                "-cl-report-loops" => (options.reports_loops, options.debug) = (true, true),
+                "-g" | "-s" | "--debug" | "--symbols" => options.debug = true,
+                REPORT_LOOPS => (options.reports_loops, options.debug) = (true, true),
                 "-cl-kernel-arg-info" => options.argument_info = true,
                 it if WITHOUT_EFFECT.contains(&it) => {}
+                it if is_linked_file(it) => options.files.push(word.clone().into()),
                 it => {
                     if let Some(version) = it.strip_prefix("-cl-std=") {
                         options.version = Some(language_version(version)?);
@@ -131,7 +153,8 @@ impl LinkOptions {
             match &*word.to_string_lossy() {
                 "-create-library" => options.create_library = true,
                 "-enable-link-options" => options.enable_link_options = true,
-                "-cl-denorms-are-zero" | "-cl-no-subgroup-ifp" => {}
+                "-cl-denorms-are-zero" | "-cl-no-subgroup-ifp" | REPORT_LOOPS => {}
+                it if is_linked_file(it) => options.files.push(word.clone().into()),
                 it => options.relaxations.push(relaxation(it, "link")?),
             }
         }

@@ -1,10 +1,12 @@
 // What `clang -cc1` does up to the optimiser. Clang's C API generates no code.
 
 #include "leniency.h"
+#include "pragmas.h"
 
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/LLVMContext.h>
@@ -12,7 +14,7 @@
 #include <llvm/Support/VirtualFileSystem.h>
 
 // These two are laid out as in lib.rs.
-enum class Dialect { Standard, LenientOpenCl };
+enum class Dialect { Standard, LenientOpenCl, CWithPragmas };
 
 struct File {
     const char *path;
@@ -53,7 +55,13 @@ private:
             compiler.getDiagnostics(), file, &compiler.getVirtualFileSystem(), compiler.getHeaderSearchOpts(),
             compiler.getPreprocessorOpts(), compiler.getCodeGenOpts(), context));
         generator = made.get();
-        return made;
+        if (dialect != Dialect::CWithPragmas)
+            return made;
+        forward_pragmas(compiler.getPreprocessor());
+        std::vector<std::unique_ptr<clang::ASTConsumer>> both;
+        both.push_back(attach_attributes());
+        both.push_back(std::move(made));
+        return std::make_unique<clang::MultiplexConsumer>(std::move(both));
     }
 
     void EndSourceFileAction() override

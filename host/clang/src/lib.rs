@@ -17,6 +17,8 @@ pub enum Dialect {
     Standard,
     /// A pointer with no address space may point anywhere, and a function needs no declaration.
     LenientOpenCl,
+    /// Macros can define pragmas, as `pragmas.h` says.
+    CWithPragmas,
 }
 
 /// A file that is part of this program, and that clang finds at a path.

@@ -33,6 +33,9 @@ __C6X_TYPE(__c6x_float4, float4, __x128_t)
 /* Each line gives a result, the operands, and the names of all that have these types. */
 #define __C6X(result, operands, ...) __attribute__((__const__)) __typeof__(result operands) __VA_ARGS__;
 
+/* Promises the optimiser that a condition holds. */
+#define _nassert(condition) __builtin_assume(condition)
+
 /* Words */
 __C6X(int, (int), _abs, _mvd)
 __C6X(int, (int, int), _sadd, _ssub, _sshl, _sshvl, _sshvr, _extr, _land, _landn, _lor)

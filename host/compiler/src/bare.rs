@@ -11,6 +11,7 @@ use sidecore_c66x_codegen::Options;
 use sidecore_llvm::Module;
 
 use crate::backend::{c66x, helpers};
+use crate::builtins;
 use crate::cli::{SourceFlags, has_extension, write};
 use crate::frontend::c;
 
@@ -72,6 +73,7 @@ pub fn run() -> Result<ExitCode> {
     for other in modules {
         module.link(other).map_err(|cause| anyhow!(cause))?;
     }
+    builtins::link_intrinsics(&module).map_err(failed)?;
     let level = &arguments.dialect.level;
     c66x::run(&module, &format!("default<O{level}>")).map_err(failed)?;
     let options = Options {

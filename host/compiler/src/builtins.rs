@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use sidecore_image::Target;
 use sidecore_llvm::{Builder, Linkage, Module, Opcode, Type, Value, fast_math};
 
+use crate::code::rename;
 use crate::error::{Error, Result};
 use crate::intrinsics;
+use crate::passes::{normalise, prototypes};
 use crate::primitives::unmangled;
 
 // `UNITS`, and `SYMBOLS`, which gives each symbol's unit in the order of their names.
@@ -32,6 +34,17 @@ pub fn link(module: &Module, target: Target) -> Result<()> {
             link_unit(module, unit, target).map_err(Error::compiler)?;
         }
     }
+}
+
+/// For code that has no kernels, and so no other built-ins.
+pub fn link_intrinsics(module: &Module) -> Result<()> {
+    let is_ours = |it: &Value| it.is_declaration() && unit_of(&it.name(), Target::C66x).is_some();
+    if module.functions().iter().any(is_ours) {
+        link(module, Target::C66x)?;
+        prototypes::reconcile(module);
+        normalise::run(module);
+    }
+    Ok(())
 }
 
 /// A target's own variant comes first.
@@ -112,9 +125,6 @@ fn respell_spir_1_2(module: &Module) {
             let old = format!("P{qualifier}U3AS{space}");
             name = name.replace(&old, &format!("PU3AS{space}{qualifier}"));
         }
-        match module.function(&name) {
-            Some(existing) if existing != *function => function.replace_with(existing),
-            _ => function.set_name(&name),
-        }
+        rename(module, *function, &name);
     }
 }

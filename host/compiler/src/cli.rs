@@ -7,29 +7,30 @@ use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::Parser;
-use sidecore_build::options::Relaxation;
+use anyhow::{Context, Result, anyhow, bail};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, Parser};
+use sidecore_build::options::{BuildOptions, REPORT_LOOPS, Relaxation};
 use sidecore_build::{ByteBuf, Request, Step};
 use sidecore_image::Target;
 
 use crate::depfile::Included;
-use crate::driver;
 use crate::pipeline::Listings;
+use crate::{driver, inputs};
 
 const CREATE_LIBRARY: &str = "-create-library";
 const LIBRARY_OPTIONS: [&str; 2] = [CREATE_LIBRARY, "-enable-link-options"];
 
 /// Compiles OpenCL C for a Sidecore device.
 #[derive(Parser)]
-#[command(name = "clocl", version)]
+#[command(name = "clocl", version, args_override_self = true)]
 #[command(
     after_help = "OpenCL's own options are taken too: -cl-*, -Werror, -create-library and \
     -enable-link-options. `clocl --bare --help` and `clocl --executable --help` \
                   tell how to compile C and link for the bare C66x."
 )]
 pub struct Arguments {
-    /// Sources (.cl, .clc), objects, libraries or bitcode
+    /// Sources (.cl, .clc, .c), objects, archives, libraries, bitcode or TI's binaries
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// c66x, board, cpu, qemu, or an instruction set such as x86-64-v2
@@ -46,7 +47,12 @@ pub struct Arguments {
     #[command(flatten)]
     source: SourceFlags,
     /// Keep source lines in the binary
-    #[arg(short = 'g', long)]
+    #[arg(
+        short = 'g',
+        long,
+        visible_short_alias = 's',
+        visible_alias = "symbols"
+    )]
     debug: bool,
     /// Only compile, to an object (.obj)
     #[arg(short = 'l', long = "lib", conflicts_with = "link")]
@@ -63,6 +69,12 @@ pub struct Arguments {
     /// Allow buffers to overlap, as they always may
     #[arg(short, long)]
     alias: bool,
+    /// Write to the temporary directory instead of the working one
+    #[arg(short = 'd', long)]
+    tmpdir: bool,
+    /// No effect: only kernels are ever exported
+    #[arg(long, value_name = "FILE")]
+    export_syms: Option<PathBuf>,
     /// Report each step
     #[arg(short, long)]
     verbose: bool,
@@ -108,6 +120,15 @@ pub fn run() -> Result<ExitCode> {
     if let Some(depfile) = &arguments.depfile {
         write(depfile, arguments.included.rule(&output, &arguments.files))?;
     }
+    if arguments.compile_only && arguments.output.is_none() {
+        // TI's makefiles link this too, for the bitcode that our object already has.
+        let mut name = output.with_extension("").into_os_string();
+        name.push("_bc.obj");
+        write(
+            name.as_ref(),
+            driver::empty_object().map_err(|it| anyhow!(it.message))?,
+        )?;
+    }
     if arguments.header {
         write(&output.with_extension("dsp_h"), c_array(&output, &binary))?;
     }
@@ -128,16 +149,50 @@ impl Arguments {
         };
         let (opencl, others): (Vec<_>, Vec<_>) =
             std::env::args_os().partition(|it| it.to_str().is_some_and(is_opencl));
-        let mut arguments = Self::parse_from(others);
+        let mut arguments = Self::parse_as_ti_does(others);
         arguments.opencl = opencl.iter().map(|it| it.display().to_string()).collect();
         if arguments.link && arguments.output.is_none() {
-            let named = arguments
-                .files
-                .iter()
-                .position(|it| has_extension(it, &["out"]));
+            let extension = if arguments.creates_library() {
+                "a"
+            } else {
+                "out"
+            };
+            let named = (arguments.files.iter()).position(|it| has_extension(it, &[extension]));
             arguments.output = named.map(|it| arguments.files.remove(it));
         }
         arguments
+    }
+
+    /// A long option may have one dash, and one that is unknown is passed over.
+    fn parse_as_ti_does(mut words: Vec<OsString>) -> Self {
+        let command = Self::command();
+        let longs = command
+            .get_arguments()
+            .filter_map(|it| it.get_long_and_visible_aliases());
+        let longs = Vec::from_iter(longs.flatten().chain(["help", "version"]));
+        for word in &mut words {
+            let name = word.to_str().and_then(|it| it.strip_prefix('-'));
+            if let Some(name) = name.filter(|it| longs.contains(it)) {
+                *word = format!("--{name}").into();
+            }
+        }
+        loop {
+            let error = match Self::try_parse_from(&words) {
+                Ok(arguments) => return arguments,
+                Err(error) => error,
+            };
+            // A misspelling of one of ours is still an error.
+            let unknown = (error.get(ContextKind::InvalidArg).map(ToString::to_string))
+                .filter(|_| error.kind() == ErrorKind::UnknownArgument)
+                .filter(|_| error.get(ContextKind::SuggestedArg).is_none());
+            let starts = |flag: String| {
+                words
+                    .iter()
+                    .position(|it| it.as_bytes().starts_with(flag.as_bytes()))
+            };
+            let index = unknown.and_then(starts).unwrap_or_else(|| error.exit());
+            eprintln!("clocl: warning: ignoring {}", words.remove(index).display());
+        }
     }
 
     fn creates_library(&self) -> bool {
@@ -145,14 +200,23 @@ impl Arguments {
     }
 
     fn output_path(&self) -> Result<PathBuf> {
-        let first = self.files.first().and_then(|it| it.file_name());
+        let first = self
+            .files
+            .iter()
+            .find(|it| is_source(it))
+            .or(self.files.first());
+        let first = first.and_then(|it| it.file_name());
         let first = Path::new(first.context("there is no input file")?);
         let extension = match (self.compile_only, self.creates_library()) {
             (true, _) => "obj",
             (_, true) => "lib",
             _ => "out",
         };
-        Ok((self.output.clone()).unwrap_or_else(|| first.with_extension(extension)))
+        let directory = self.tmpdir.then(std::env::temp_dir).unwrap_or_default();
+        Ok(
+            (self.output.clone())
+                .unwrap_or_else(|| directory.join(first.with_extension(extension))),
+        )
     }
 
     fn make(&self, listings: Option<&mut Listings>) -> Result<ByteBuf> {
@@ -164,7 +228,7 @@ impl Arguments {
         match &self.files[..] {
             [file] if self.compile_only => self.object(file),
             _ if self.compile_only => bail!("-l compiles one file at a time"),
-            [file] if !links => {
+            [file] if !links && !inputs::is_c(file) => {
                 let step = match read(file)? {
                     source if is_source(file) => Step::Build { source },
                     binary => Step::Rebuild { binary },
@@ -172,14 +236,10 @@ impl Arguments {
                 self.ask(step, self.build_options()?, file, listings)
             }
             files => {
-                let input = |it: &PathBuf| {
-                    if is_source(it) {
-                        self.object(it)
-                    } else {
-                        read(it)
-                    }
-                };
-                let binaries = files.iter().map(input).collect::<Result<_>>()?;
+                let binaries = files
+                    .iter()
+                    .map(|it| self.object(it))
+                    .collect::<Result<_>>()?;
                 self.ask(
                     Step::Link { binaries },
                     self.link_options(),
@@ -191,11 +251,12 @@ impl Arguments {
     }
 
     fn object(&self, file: &Path) -> Result<ByteBuf> {
-        ensure!(
-            is_source(file),
-            "{} is not a .cl or .clc file",
-            file.display()
-        );
+        if !is_source(file) {
+            let reply = driver::object_of(file, &BuildOptions::parse(&self.build_options()?)?);
+            self.included.note(reply.dependencies.as_deref());
+            eprint!("{}", reply.log);
+            return (reply.outcome).map_err(|_| anyhow!("cannot use {}", file.display()));
+        }
         let (source, headers) = (read(file)?, Vec::new());
         self.ask(
             Step::Compile { source, headers },
@@ -222,7 +283,9 @@ impl Arguments {
 
     fn link_options(&self) -> OsString {
         let mut words: Vec<_> = self.opencl.iter().map(String::as_str).collect();
-        words.retain(|it| LIBRARY_OPTIONS.contains(it) || Relaxation::parse(it).is_some());
+        words.retain(|it| {
+            LIBRARY_OPTIONS.contains(it) || *it == REPORT_LOOPS || Relaxation::parse(it).is_some()
+        });
         words.join(" ").into()
     }
 

@@ -171,3 +171,19 @@ pub fn root(mut address: Value) -> Value {
     }
     address
 }
+
+/// Whether an instruction takes stack that its function's frame does not hold.
+pub fn is_dynamic_allocation(instruction: Value) -> bool {
+    instruction.is(Opcode::LLVMAlloca) && {
+        let block = instruction.block();
+        block != block.function().entry_block() || !instruction.operand(0).is_constant()
+    }
+}
+
+/// Gives a declaration another name, or its uses to the function that has that name.
+pub fn rename(module: &Module, declaration: Value, name: &str) {
+    match module.function(name) {
+        Some(existing) if existing != declaration => declaration.replace_with(existing),
+        _ => declaration.set_name(name),
+    }
+}

@@ -5,20 +5,18 @@ use std::path::Path;
 use sidecore_abi::kernel;
 use sidecore_build::options::{BuildOptions, LinkOptions};
 use sidecore_build::{Header, Reply, Request, Step, language};
+use sidecore_image::ti::Binary;
 use sidecore_image::{FORMAT_VERSION, Kind, Manifest, Native};
 use sidecore_llvm::Module;
 
 use crate::error::{Error, Result};
 use crate::frontend::{self, Notes, Source};
 use crate::pipeline::{self, Listings};
-use crate::portable;
+use crate::{inputs, native, portable, unsupported};
 
 /// `source_name` is what diagnostics call the request's source, and where it seems to lie.
 pub fn answer(request: &Request, source_name: &Path, listings: Option<&mut Listings>) -> Reply {
-    let mut notes = Notes {
-        log: String::new(),
-        dependencies: Some(Vec::new()),
-    };
+    let mut notes = Notes::default();
     let reports_loops = BuildOptions::parse(&request.options).is_ok_and(|it| it.reports_loops);
     let mut own_listings = reports_loops.then(Listings::default);
     let mut listings = listings.or(own_listings.as_mut());
@@ -31,9 +29,28 @@ pub fn answer(request: &Request, source_name: &Path, listings: Option<&mut Listi
     {
         notes.log += &format!("note: {report}\n");
     }
+    let located = |error| located(&error, request, source_name).unwrap_or(error);
+    reply(outcome.map_err(located), notes)
+}
+
+/// Makes an object of C, of another compiler's object or of an archive.
+pub fn object_of(file: &Path, options: &BuildOptions) -> Reply {
+    let mut notes = Notes::default();
+    let module = inputs::read(&[file.into()], options, &mut notes);
+    reply(
+        module.and_then(|it| write(Kind::Object, &it.bitcode(), None)),
+        notes,
+    )
+}
+
+pub fn empty_object() -> Result<Vec<u8>> {
+    write(Kind::Object, &portable::empty().bitcode(), None)
+}
+
+fn reply(outcome: Result<Vec<u8>>, mut notes: Notes) -> Reply {
     let outcome = outcome.map(Into::into).map_err(|error| {
-        let error = located(&error, request, source_name).unwrap_or(error);
         notes.log += &format!("error: {}\n", error.message.trim_end());
+        notes.log += &unsupported::explain(&notes.log);
         error.failure
     });
     Reply {
@@ -55,8 +72,8 @@ fn located(error: &Error, request: &Request, name: &Path) -> Option<Error> {
 }
 
 fn portable_module(request: &Request, name: &Path, notes: &mut Notes) -> Result<(Module, Kind)> {
-    let mut compile = |text: &[u8], headers: &[Header]| {
-        let options = BuildOptions::parse(&request.options)?;
+    let build_options = || BuildOptions::parse(&request.options);
+    let compile = |text: &[u8], headers: &[Header], options: &BuildOptions, notes: &mut Notes| {
         if let Some((major, minor)) = options
             .version
             .filter(|it| !language::VERSIONS.contains(it))
@@ -70,21 +87,45 @@ fn portable_module(request: &Request, name: &Path, notes: &mut Notes) -> Result<
             text,
             headers,
         };
-        portable::from_clang(&frontend::compile(&source, &options, notes)?, &options)
+        portable::from_clang(&frontend::compile(&source, options, notes)?, options)
     };
     Ok(match &request.step {
-        Step::Build { source } => (compile(source, &[])?, Kind::Executable),
-        Step::Compile { source, headers } => (compile(source, headers)?, Kind::Object),
-        Step::Import { bitcode } => (portable::from_binary(bitcode)?, Kind::Object),
+        Step::Build { source } => {
+            let options = build_options()?;
+            let module = compile(source, &[], &options, notes)?;
+            if !options.files.is_empty() {
+                let files = inputs::read(&options.files, &options, notes)?;
+                module.link(files).map_err(Error::program)?;
+            }
+            (module, Kind::Executable)
+        }
+        Step::Compile { source, headers } => (
+            compile(source, headers, &build_options()?, notes)?,
+            Kind::Object,
+        ),
+        Step::Import { bitcode } => {
+            let is_library = Binary::parse(bitcode).is_some_and(|it| it.kind == Kind::Library);
+            let kind = if is_library {
+                Kind::Library
+            } else {
+                Kind::Object
+            };
+            (portable::from_binary(bitcode)?, kind)
+        }
         Step::Rebuild { binary } => {
-            let options = BuildOptions::parse(&request.options)?;
+            let options = build_options()?;
             let module = portable::from_binary(binary)?;
+            let files = inputs::read(&options.files, &options, notes)?;
+            // The binary may have been built from source with these very options.
+            inputs::weaken(&files);
+            module.link(files).map_err(Error::program)?;
             portable::apply(&module, &options);
             (module, Kind::Executable)
         }
         Step::Link { binaries } => {
             let options = LinkOptions::parse(&request.options)?;
-            let module = portable::link(binaries, &options)?;
+            let files = inputs::read(&options.files, &BuildOptions::default(), notes)?;
+            let module = portable::link(binaries, files, &options)?;
             match options.create_library {
                 true => (module, Kind::Library),
                 false => (module, Kind::Executable),
@@ -99,21 +140,33 @@ fn package(
     request: &Request,
     listings: Option<&mut Listings>,
 ) -> Result<Vec<u8>> {
-    let bitcode = module.bitcode();
-    let target = request.target;
-    let compile = || pipeline::compile(module, target, listings);
-    let (kernels, code) = (kind == Kind::Executable)
-        .then(compile)
-        .transpose()?
-        .unzip();
+    if kind != Kind::Executable {
+        return write(kind, &module.bitcode(), None);
+    }
+    native::prune(module)?;
+    let (bitcode, target) = (module.bitcode(), request.target);
+    let (kernels, code) = pipeline::compile(module, target, listings)?;
+    let abi = kernel::VERSION;
+    write(
+        kind,
+        &bitcode,
+        Some((
+            Native {
+                target,
+                abi,
+                kernels,
+            },
+            &code,
+        )),
+    )
+}
+
+fn write(kind: Kind, bitcode: &[u8], code: Option<(Native, &[u8])>) -> Result<Vec<u8>> {
+    let (native, code) = code.unzip();
     let manifest = Manifest {
         version: FORMAT_VERSION,
         kind,
-        native: kernels.map(|kernels| Native {
-            target,
-            abi: kernel::VERSION,
-            kernels,
-        }),
+        native,
     };
-    sidecore_image::write(&manifest, &bitcode, code.as_deref()).map_err(Error::compiler)
+    sidecore_image::write(&manifest, bitcode, code).map_err(Error::compiler)
 }

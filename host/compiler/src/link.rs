@@ -89,7 +89,7 @@ impl Input {
     }
 }
 
-fn object<'a>(name: String, code: &'a Relocatable, contents: &'a [u8]) -> Object<'a> {
+pub fn object<'a>(name: String, code: &'a Relocatable, contents: &'a [u8]) -> Object<'a> {
     let labels = &code.program.labels;
     let symbol = |name: &'a String| {
         let label = labels.get(name).map(|address| Size(address.0));

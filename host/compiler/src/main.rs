@@ -5,20 +5,26 @@
 mod backend;
 mod bare;
 mod builtins;
+mod cl6x;
 mod cli;
 mod code;
 mod depfile;
 mod driver;
 mod error;
 mod frontend;
+mod inputs;
 mod intrinsics;
+mod libc;
 mod link;
 mod loops;
+mod native;
 mod passes;
 mod pipeline;
 mod portable;
 mod primitives;
 mod signature;
+mod ti;
+mod unsupported;
 mod vectorise;
 mod workgroup;
 
@@ -34,7 +40,13 @@ fn main() -> ExitCode {
     let is_bare = std::env::args_os().any(|it| it == bare::FLAG);
     let own_options = if is_bare { bare::LLVM_OPTIONS } else { &[] };
     sidecore_llvm::configure(&[pipeline::LLVM_OPTIONS, own_options].concat());
-    let outcome = if std::env::args_os().skip(1).eq([SERVE]) {
+    let program = std::env::args_os().next().unwrap_or_default();
+    let program = Path::new(&program).file_name().unwrap_or_default();
+    let outcome = if program == "cl6x" {
+        cl6x::compile()
+    } else if program == "ar6x" {
+        cl6x::archive()
+    } else if std::env::args_os().skip(1).eq([SERVE]) {
         serve()
     } else if let Some(share) = sidecore_manuals::requested() {
         write_manuals(&share)
@@ -46,7 +58,7 @@ fn main() -> ExitCode {
         cli::run()
     };
     outcome.unwrap_or_else(|cause| {
-        eprintln!("clocl: {cause:#}");
+        eprintln!("{}: {cause:#}", program.display());
         ExitCode::FAILURE
     })
 }

@@ -7,16 +7,20 @@ use sidecore_llvm::Module;
 
 use crate::backend::Backend;
 use crate::error::Result;
+use crate::native::Natives;
 use crate::passes::{
-    arguments, checks, division, events, inlining, isolate, normalise, overlap, printf, prototypes,
+    arguments, c, checks, division, events, inlining, isolate, normalise, overlap, printf,
+    prototypes,
 };
-use crate::{builtins, portable, signature, vectorise, workgroup};
+use crate::{builtins, libc, portable, signature, vectorise, workgroup};
 
 pub const LLVM_OPTIONS: &[&CStr] = &[
     // When it merges overlapping loads, this pass overwrites a base register that is still needed.
     c"-arm-load-store-opt=false",
     // A call keeps its work-item loop from being vectorised, so inlining is worth more than usual.
     c"-inline-threshold=700",
+    // Nothing but `c::pack_variable_arguments` runs this pass.
+    c"-expand-variadics-override=lowering",
     // An instruction that stands for two is better given the line of either than of neither.
     c"-pick-merged-source-locations",
 ];
@@ -70,15 +74,18 @@ pub fn compile(
     let backend = Backend::new(target, optimise)?;
     let mut kernels = signature::kernels(module)?;
 
+    let natives = Natives::take(module, target)?;
+    libc::link(module)?;
     isolate::hide_definitions(module, &kernels);
     backend.run(module, "globaldce")?;
     division::guard(module);
     events::erase(module);
     builtins::link(module, target)?;
-    checks::everything_defined(module, target)?;
+    checks::everything_defined(module, target).map_err(|it| natives.explain(it))?;
     prototypes::reconcile(module);
     normalise::run(module);
     arguments::copy_structures(module, &kernels);
+    c::keep_variables_sequential(module);
     inlining::require(module);
     backend.adopt(module);
     backend.run(module, passes.items)?;
@@ -95,9 +102,11 @@ pub fn compile(
     }
     vectorise::run(module, &backend, &regions, optimise)?;
     printf::lower(module, &mut kernels);
+    c::pack_variable_arguments(module, target)?;
+    natives.enter(module, &kernels);
     checks::verify(module)?;
     backend.run(module, passes.groups)?;
 
-    let code = backend.emit(module, &mut kernels, listings)?;
+    let code = natives.join(backend.emit(module, &mut kernels, listings)?)?;
     Ok((kernels.into_iter().map(|it| it.descriptor).collect(), code))
 }

@@ -18,10 +18,12 @@ pub enum Primitive {
     Query(Query),
 }
 
-/// A work-item function. All but the first take a dimension.
+/// A work-item function. All but the first two take a dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Query {
     Dimensions,
+    /// The address of the group's context, for TI's kernels to lay out.
+    Context,
     GlobalOffset,
     GlobalSize,
     GlobalId,
@@ -38,6 +40,7 @@ impl Primitive {
             "_Z7barrierj" => return Some(Self::Barrier),
             "printf" => return Some(Self::Printf),
             "_Z12get_work_dimv" => Query::Dimensions,
+            "__sidecore_context" => Query::Context,
             "_Z17get_global_offsetj" => Query::GlobalOffset,
             "_Z15get_global_sizej" => Query::GlobalSize,
             "_Z13get_global_idj" => Query::GlobalId,

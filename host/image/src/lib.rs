@@ -16,6 +16,7 @@ mod program;
 mod read;
 mod relocate;
 mod target;
+pub mod ti;
 mod write;
 
 pub use goblin::elf::header::EM_TI_C6000;

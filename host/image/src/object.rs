@@ -117,6 +117,13 @@ impl<'a> Object<'a> {
         self.symbols.iter().filter(is_import)
     }
 
+    /// The symbols that it defines for other files.
+    pub fn exports(&self) -> impl Iterator<Item = &Symbol<'a>> {
+        let is_export =
+            |it: &&Symbol| it.definition != Definition::Elsewhere && it.binding != Binding::Local;
+        self.symbols.iter().filter(is_export)
+    }
+
     /// Leaves out those that only the unwinding tables name, since those tables are dropped.
     pub fn used_imports(&self) -> impl Iterator<Item = &Symbol<'a>> {
         let relocations = self
@@ -195,7 +202,7 @@ fn read_section<'a>(
     }))
 }
 
-fn extent(size: u64, alignment: u64) -> Result<(Size, Size), Error> {
+pub(crate) fn extent(size: u64, alignment: u64) -> Result<(Size, Size), Error> {
     let alignment = alignment.max(1);
     match alignment.is_power_of_two() && size.max(alignment) < MAX_SIZE {
         true => Ok((Size(size as u32), Size(alignment as u32))),

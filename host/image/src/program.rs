@@ -250,7 +250,10 @@ impl<'a> Program<'a> {
             symbol: self.address(symbol, addresses)?,
             addend: relocation.addend,
             trampoline,
-            data_pointer: &|| (addresses.import)(c6000::DATA_POINTER),
+            data_pointer: &|| match self.find(c6000::DATA_POINTER) {
+                Some(id) => self.address(id, addresses).ok(),
+                None => (addresses.import)(c6000::DATA_POINTER),
+            },
         };
         relocate::apply(self.objects[object].machine, kind, site).map_err(|problem| {
             Error::Relocation {

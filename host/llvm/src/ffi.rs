@@ -136,9 +136,15 @@ pub fn c_string(text: &str) -> CString {
 pub fn counted_text<N: Default + TryInto<usize>>(
     get: impl FnOnce(&mut N) -> *const c_char,
 ) -> String {
+    String::from_utf8_lossy(&counted_bytes(get)).into()
+}
+
+pub fn counted_bytes<N: Default + TryInto<usize>>(
+    get: impl FnOnce(&mut N) -> *const c_char,
+) -> Vec<u8> {
     let mut length = N::default();
     let start = get(&mut length);
-    String::from_utf8_lossy(&copy(start, length.try_into().unwrap_or(0))).into()
+    copy(start, length.try_into().unwrap_or(0))
 }
 
 /// Copies a C string that LLVM keeps.

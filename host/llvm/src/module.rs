@@ -145,6 +145,11 @@ impl Module {
         self.functions().into_iter().chain(self.variables())
     }
 
+    pub fn symbol(&self, name: &str) -> Option<Value> {
+        let variable = ffi!(LLVMGetNamedGlobalWithLength(self, name, name.len()));
+        self.function(name).or(FromC::from_c(variable))
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = Value> {
         self.functions().into_iter().flat_map(Value::instructions)
     }

@@ -4,7 +4,7 @@ use llvm_sys::target::LLVMPreferredAlignmentOfGlobal;
 use llvm_sys::{LLVMAtomicOrdering, LLVMVisibility};
 
 use crate::context::context;
-use crate::ffi::{FromC, array, counted_text, list};
+use crate::ffi::{FromC, array, counted_bytes, counted_text, list};
 use crate::{Layout, Linkage, Opcode, Type};
 
 handle!(
@@ -72,6 +72,24 @@ impl Value {
 
     pub fn word(value: u32) -> Self {
         Type::word().constant(value.into())
+    }
+
+    /// An array of bytes.
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        let start = bytes.as_ptr().cast::<std::ffi::c_char>();
+        Self::from_c(ffi!(LLVMConstStringInContext2(
+            context(),
+            start,
+            bytes.len(),
+            true
+        )))
+    }
+
+    /// The contents, if this is an array of bytes.
+    pub fn bytes(self) -> Option<Vec<u8>> {
+        let is_bytes = bool::from_c(ffi!(LLVMIsAConstantDataArray(self)))
+            && bool::from_c(ffi!(LLVMIsConstantString(self)));
+        is_bytes.then(|| counted_bytes(|length: &mut usize| ffi!(LLVMGetAsString(self, length))))
     }
 
     /// The parts of a structure, an array or a vector.

@@ -47,6 +47,12 @@ pub fn link(module: &Module) -> Result<()> {
     Ok(())
 }
 
+/// Whether this is the name of one of the EABI's helpers that [`link`] defines.
+pub fn is_one(name: &str) -> bool {
+    let is_defined = || Module::parse_lazily(LIBRARY).is_ok_and(|it| it.function(name).is_some());
+    name.starts_with("__c6xabi_") && is_defined()
+}
+
 /// All the helpers as global functions, for other compilers' code.
 pub fn library() -> Result<Module> {
     Module::parse(LIBRARY).map_err(Error::compiler)

@@ -9,7 +9,6 @@ mod stack;
 mod unrolling;
 mod x86;
 
-use sidecore_abi::Size;
 use sidecore_c66x_codegen::Options;
 use sidecore_image::Target;
 use sidecore_llvm::{Machine, Module, Output, Value};
@@ -130,9 +129,7 @@ impl Backend {
         c66x::refresh_before_volatile_loads(module);
         c66x::send_traps_to_firmware(module);
         let compiled = c66x::translate(module, options)?;
-        for kernel in kernels {
-            kernel.descriptor.stack_size = Size(compiled.stack_bytes(&kernel.descriptor.entry));
-        }
+        stack::Reserve::of(module).describe(kernels, |it| compiled.stack_bytes(it).into());
         if let Some(listings) = listings {
             listings.ir = module.text();
             listings.loops = compiled.loops;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use clap::builder::PossibleValuesParser;
+use sidecore_build::options::BuildOptions;
 use sidecore_llvm::{Linkage, Module, TypeKind};
 
 use super::{HEADERS, joined, system_includes, target, unmistakable};
@@ -84,10 +85,32 @@ pub fn compile(file: &Path, options: &Options) -> Result<Module> {
         .bitcode
         .with_context(|| format!("cannot compile {}", file.display()))?;
     let module = Module::parse(&bitcode).map_err(|cause| anyhow!(cause))?;
-    restore_main(&module);
-    align_arrays(&module);
-    extensions::number_labels(&module);
+    finish(&module);
     Ok(module)
+}
+
+/// What sets the C that kernels call apart from OpenCL C.
+pub(super) fn flags_for_kernels(options: &BuildOptions) -> Vec<String> {
+    let is_strict = options.clang_flags.contains(&"-Werror");
+    let tolerated = TOLERATED.iter().filter(|_| !is_strict);
+    let warnings = options
+        .clang_flags
+        .iter()
+        .filter(|it| ["-w", "-Werror"].contains(it));
+    let own = "-std=gnu17 -fcommon -Wunknown-pragmas -Wsource-uses-openmp";
+    let flags = [target::C_FLAGS, own]
+        .into_iter()
+        .flat_map(str::split_whitespace);
+    (flags.chain(warnings.copied()).map(String::from))
+        .chain(tolerated.map(|it| format!("-Wno-error={it}")))
+        .collect()
+}
+
+/// Makes clang's output what a compiler for the C6000 would give.
+pub fn finish(module: &Module) {
+    restore_main(module);
+    align_arrays(module);
+    extensions::number_labels(module);
 }
 
 /// For WebAssembly, clang names `main` after its parameters.

@@ -1,14 +1,20 @@
 //! Finds the dialect that a source is written in, by trying each. So a standard program is parsed
 //! once, and never sees TI's names.
 
+use std::io::Result;
+
 use sidecore_build::options::BuildOptions;
 
 use super::Attempt;
 use super::target::OWN_HEADERS;
-use crate::error::Result;
 
 /// What TI's compiler declares in every program.
 const IMPLICIT_HEADERS: [&str; 4] = ["clc.h", "dsp_c.h", "dsp.h", "c6x.h"];
+const LENIENT_FLAGS: [&str; 3] = [
+    "-D__SIDECORE_LENIENT__",
+    "-Wno-error=int-conversion",
+    "-cl-ext=+__cl_clang_variadic_functions",
+];
 const EXCUSE: &str = "note: this is not standard OpenCL C, and was built as TI's dialect; \
     -cl-std=CL1.2 refuses it\n";
 
@@ -19,20 +25,21 @@ pub enum Dialect {
     Extended,
     /// Those, and TI's looser rules.
     Lenient,
+    /// C as `cl6x` takes it.
+    C,
 }
 
 impl Dialect {
     pub fn flags(self) -> Vec<String> {
-        let headers = IMPLICIT_HEADERS.map(|it| ["-include".into(), format!("{OWN_HEADERS}{it}")]);
-        let mut flags = Vec::new();
-        if self != Self::Standard {
-            flags.extend(headers.concat());
-        }
-        if self == Self::Lenient {
-            flags.push("-D__SIDECORE_LENIENT__".into());
-            flags.push("-Wno-error=int-conversion".into());
-        }
-        flags
+        let (headers, flags): (&[_], &[_]) = match self {
+            Self::Standard => (&[], &[]),
+            Self::Extended => (&IMPLICIT_HEADERS, &[]),
+            Self::Lenient => (&IMPLICIT_HEADERS, &LENIENT_FLAGS),
+            Self::C => (&["cl6x.h"], &[]),
+        };
+        let include = |name| ["-include".into(), format!("{OWN_HEADERS}{name}")];
+        let flags = flags.iter().copied().map(String::from);
+        flags.chain(headers.iter().flat_map(include)).collect()
     }
 }
 
@@ -40,6 +47,7 @@ impl From<Dialect> for sidecore_clang::Dialect {
     fn from(dialect: Dialect) -> Self {
         match dialect {
             Dialect::Lenient => Self::LenientOpenCl,
+            Dialect::C => Self::CWithPragmas,
             _ => Self::Standard,
         }
     }

@@ -37,12 +37,16 @@ impl CallGraph {
         walk.map(|it| self.graph[it])
     }
 
-    /// Every function after those that it calls, or else one that is recursive.
-    pub fn bottom_up(&self) -> Result<Vec<Value>, Value> {
-        let single = |cycle: Vec<NodeIndex>| match cycle[..] {
-            [only] if !self.graph.contains_edge(only, only) => Ok(self.graph[only]),
-            _ => Err(self.graph[cycle[0]]),
-        };
-        tarjan_scc(&self.graph).into_iter().map(single).collect()
+    /// Every function after those that it calls, recursion aside.
+    pub fn bottom_up(&self) -> Vec<Value> {
+        let nodes = tarjan_scc(&self.graph).into_iter().flatten();
+        nodes.map(|it| self.graph[it]).collect()
+    }
+
+    /// A function from each group that call each other.
+    pub fn recursive(&self) -> impl Iterator<Item = Value> {
+        let is_cycle = |it: &Vec<NodeIndex>| it.len() > 1 || self.graph.contains_edge(it[0], it[0]);
+        let cycles = tarjan_scc(&self.graph).into_iter().filter(is_cycle);
+        cycles.map(|it| self.graph[it[0]])
     }
 }

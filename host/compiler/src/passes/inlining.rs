@@ -1,5 +1,7 @@
 //! Makes sure that whatever depends on the work-item ends up in the kernel's own body.
 
+use std::collections::HashSet;
+
 use sidecore_llvm::{Attribute, Module, Place, Value};
 
 use super::calls::CallGraph;
@@ -36,12 +38,17 @@ pub fn always(function: Value) {
 }
 
 /// The functions that mention a constant.
-fn users_of(constant: Value) -> Vec<Value> {
-    let functions = |user: Value| match user.is_instruction() {
-        true => vec![user.block().function()],
-        false => users_of(user),
-    };
-    constant.users().into_iter().flat_map(functions).collect()
+pub fn users_of(constant: Value) -> Vec<Value> {
+    // An initialiser may mention its own variable.
+    let (mut pending, mut seen, mut functions) = (vec![constant], HashSet::new(), Vec::new());
+    while let Some(value) = pending.pop() {
+        if value.is_instruction() {
+            functions.push(value.block().function());
+        } else {
+            pending.extend(value.users().into_iter().filter(|it| seen.insert(*it)));
+        }
+    }
+    functions
 }
 
 /// LLVM would conclude that a barrier cannot change what a `restrict` pointer points to.

@@ -1,6 +1,7 @@
 //! The small passes, each of which closes one gap between OpenCL C and LLVM's code generators.
 
 pub mod arguments;
+pub mod c;
 pub mod calls;
 pub mod checks;
 pub mod division;

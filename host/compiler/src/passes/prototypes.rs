@@ -9,6 +9,10 @@ use crate::signature::by_value;
 
 /// Calls that cannot be made to agree stay as they are.
 pub fn reconcile(module: &Module) {
+    module
+        .functions()
+        .into_iter()
+        .for_each(|it| give_prototype(module, it));
     for call in module.instructions() {
         let Some(callee) = call.callee() else {
             continue;
@@ -16,6 +20,28 @@ pub fn reconcile(module: &Module) {
         if callee.value_type() != call.called_type() && can_agree(call, callee) {
             restate(call, callee);
         }
+    }
+}
+
+/// Without one, a function seems to take all its arguments as variable ones, which go elsewhere.
+fn give_prototype(module: &Module, function: Value) {
+    let ty = function.value_type();
+    let lacks_one = function.is_declaration() && ty.is_variadic() && ty.parameter_count() == 0;
+    let calls = if lacks_one {
+        function.calls()
+    } else {
+        Vec::new()
+    };
+    if let Some(call) = calls
+        .into_iter()
+        .max_by_key(|it| (it.argument_count(), it.is_used()))
+    {
+        let declared = module.add_function("", call.called_type());
+        let name = function.name();
+        declared.set_linkage(function.linkage());
+        function.replace_with(declared);
+        function.delete_function();
+        declared.set_name(&name);
     }
 }
 
@@ -71,7 +97,21 @@ fn class(ty: Type) -> Option<Class> {
 }
 
 fn converts(from: Type, to: Type) -> bool {
-    from == to || class(from).is_some() && class(from) == class(to)
+    from == to || class(from).is_some() && class(from) == class(to) || shares_registers(from, to)
+}
+
+/// C has no short vectors, so its `double` may be a kernel's `float2`.
+fn shares_registers(from: Type, to: Type) -> bool {
+    let bits = |ty: Type| {
+        let lane = match ty.scalar().kind() {
+            TypeKind::LLVMIntegerTypeKind => ty.scalar().bits(),
+            TypeKind::LLVMFloatTypeKind => 32,
+            TypeKind::LLVMDoubleTypeKind => 64,
+            _ => return None,
+        };
+        Some(lane * ty.lanes().unwrap_or(1))
+    };
+    from.lanes().or(to.lanes()).is_some() && bits(from).is_some() && bits(from) == bits(to)
 }
 
 /// As an assignment in C would.
@@ -80,6 +120,7 @@ fn convert(builder: &Builder, value: Value, to: Type, is_signed: bool) -> Value 
     let from = value.ty();
     let opcode = match (from.is_pointer(), to.is_pointer()) {
         _ if from == to => return value,
+        _ if shares_registers(from, to) => LLVMBitCast,
         (true, true) => LLVMAddrSpaceCast,
         (true, false) => LLVMPtrToInt,
         (false, true) => LLVMIntToPtr,

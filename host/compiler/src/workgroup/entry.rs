@@ -38,18 +38,32 @@ pub struct Entry<'a> {
     sees_groups: bool,
 }
 
+/// With `group_context`, the kernel runs a whole group, and needs that much context for each item.
 pub fn build(
     module: &Module,
     kernel: Value,
     descriptor: &mut Kernel,
+    group_context: Option<Size>,
     regions: &mut Vec<Region>,
 ) -> Result<Value, String> {
+    if group_context.is_some() {
+        // Built-ins may have brought these.
+        let is_barrier = |it: &Value| Primitive::called_by(*it) == Some(Primitive::Barrier);
+        kernel
+            .instructions()
+            .filter(is_barrier)
+            .for_each(Value::erase);
+    }
     let function = declare(module);
     let entry = Entry::prepare(module, kernel, function, descriptor)?;
     let Entry {
         builder, launch, ..
     } = &entry;
     let (mut group, mut size) = (launch.first_group, launch.local_size);
+    if let Some(context) = group_context {
+        (descriptor.sees_groups, descriptor.context_size) = (true, context);
+        size = [Value::word(1); 3];
+    }
     if descriptor.sees_groups {
         let groups = Loop::open(builder, launch.count);
         group[0] = builder.add_exact(group[0], groups.index);

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use sidecore_abi::kernel::{ARGUMENT_ALIGNMENT, CONTEXT_ITEMS, Groups};
 use sidecore_image::{AddressSpace, Kernel};
-use sidecore_llvm::{Builder, Type, Value};
+use sidecore_llvm::{Builder, Opcode, Type, Value};
 
 use super::carried::Array;
 use super::{ARGUMENTS_PARAMETER, GROUPS_PARAMETER};
@@ -94,9 +94,7 @@ impl Launch {
         dimension: Option<Value>,
         at: Position,
     ) -> Value {
-        let Some(dimension) = dimension else {
-            return self.dimensions;
-        };
+        let dimension = dimension.unwrap_or(Value::word(0));
         let answer = |d: usize| match query {
             _ if d >= 3 => {
                 use Query::*;
@@ -107,6 +105,7 @@ impl Launch {
                 Value::word(is_size.into())
             }
             Query::Dimensions => self.dimensions,
+            Query::Context => builder.cast(Opcode::LLVMPtrToInt, self.context, Type::word()),
             Query::GlobalOffset => self.offset[d],
             Query::GlobalSize => self.global_size[d],
             Query::NumGroups => self.num_groups[d],

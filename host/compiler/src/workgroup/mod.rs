@@ -17,6 +17,7 @@ use sidecore_llvm::{Linkage, Module, Value};
 
 use crate::error::{Error, Result};
 use crate::signature::Subject;
+use crate::ti;
 use crate::vectorise::Region;
 
 const ARGUMENTS_PARAMETER: u32 = 0;
@@ -27,9 +28,10 @@ pub const GROUPS_PARAMETER: u32 = 1;
 /// point calls.
 pub fn form(module: &Module, kernel: &mut Subject, apart: Option<Value>) -> Result<Vec<Region>> {
     let (descriptor, mut regions) = (&mut kernel.descriptor, Vec::new());
+    let group_context = ti::whole_group_context(kernel.function);
     let mut build = |version: Value| {
         version.set_linkage(Linkage::LLVMInternalLinkage);
-        let built = entry::build(module, version, descriptor, &mut regions);
+        let built = entry::build(module, version, descriptor, group_context, &mut regions);
         built.map_err(|cause| Error::program(format!("kernel `{}` {cause}", descriptor.name)))
     };
     // The general version goes last, since the descriptor must cover all that it does.

@@ -15,3 +15,4 @@ mod options;
 mod simulator;
 mod sources;
 mod support;
+mod ti_tools;

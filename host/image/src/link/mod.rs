@@ -1,21 +1,22 @@
 //! Links C6000 objects and archives into an executable.
 
+mod embed;
 mod executable;
+pub mod members;
 mod script;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use goblin::archive::{self, Archive};
-use goblin::elf::header::EM_TI_C6000;
 use sidecore_abi::{Address, Size};
 use sidecore_board::Region;
 
+pub use self::embed::{Seam, embed};
 use self::executable::{Executable, Name, Segment};
 pub use self::script::Script;
 use self::script::{Item, Output};
+use crate::Error;
 use crate::object::{Binding, Definition, Object};
 use crate::program::{Addresses, Block, Program, SectionId, SymbolId};
-use crate::{Error, damaged};
 
 /// Collects the inputs. Their order matters only where two archives define one name.
 #[derive(Default)]
@@ -35,20 +36,11 @@ struct Located<'s> {
 impl<'a> Linker<'a> {
     /// Adds an object or an `ar` archive.
     pub fn add_file(&mut self, name: &str, file: &'a [u8]) -> Result<(), Error> {
-        if !file.starts_with(archive::MAGIC) {
-            return self.add(parse(name.into(), file)?);
+        if !members::is_archive(file) {
+            return self.add(members::parse(name, file)?);
         }
-        let in_archive = |cause| Error::Input(name.into(), Box::new(damaged(cause)));
-        let archive = Archive::parse(file).map_err(|it| in_archive(it.to_string()))?;
-        for member in (0..archive.len()).filter_map(|index| archive.get_at(index)) {
-            let bytes = file.get(member.offset as usize..);
-            let bytes = bytes.and_then(|it| it.get(..member.size()));
-            let bytes = bytes.ok_or_else(|| in_archive("it is cut short".into()))?;
-            // TI's archives also hold headers and notes.
-            if bytes.starts_with(goblin::elf::header::ELFMAG) {
-                let name = format!("{name}({})", member.extended_name());
-                self.members.push(parse(name, bytes)?);
-            }
+        for (name, bytes) in members::unpack(name, file)? {
+            self.members.push(members::parse(&name, bytes)?);
         }
         Ok(())
     }
@@ -92,34 +84,15 @@ impl<'a> Linker<'a> {
 
     /// Moves members into the program until none defines anything that it lacks.
     fn take_members(&mut self, script: &Script) -> Result<(), Error> {
-        let mut wanted: Vec<&str> = script.entry.iter().map(String::as_str).collect();
-        let mut searched = 0;
-        loop {
-            let imports = self.program.objects[searched..]
-                .iter()
-                .flat_map(Object::used_imports);
-            wanted.extend(
-                imports
-                    .filter(|it| it.binding != Binding::Weak)
-                    .map(|it| it.name),
-            );
-            searched = self.program.objects.len();
-            let Some(name) = wanted.pop() else {
-                return Ok(());
-            };
-            let defines = |member: &Object| {
-                let mut defined = member
-                    .symbols
-                    .iter()
-                    .filter(|it| it.binding != Binding::Local);
-                defined.any(|it| it.name == name && it.definition != Definition::Elsewhere)
-            };
-            if self.program.find(name).is_none()
-                && let Some(index) = self.members.iter().position(defines)
-            {
-                self.program.add(self.members.remove(index))?;
-            }
-        }
+        let used = self.program.objects.iter().flat_map(members::required_by);
+        let wanted = script
+            .entry
+            .iter()
+            .map(String::as_str)
+            .chain(used)
+            .collect();
+        let needed = members::needed(&self.members, wanted, |it| self.program.find(it).is_some());
+        (needed.into_iter()).try_for_each(|it| self.program.add(self.members[it].clone()))
     }
 
     /// Gives each output its address. `labels` gets the script's symbols and their outputs' numbers.
@@ -249,13 +222,4 @@ impl<'a> Linker<'a> {
         }
         Ok(names)
     }
-}
-
-fn parse(name: String, file: &[u8]) -> Result<Object<'_>, Error> {
-    let cause = match Object::parse(&name, file) {
-        Ok(object) if object.machine == EM_TI_C6000 => return Ok(object),
-        Ok(_) | Err(Error::Foreign(_)) => Error::NotC6000,
-        Err(other) => other,
-    };
-    Err(Error::Input(name, Box::new(cause)))
 }

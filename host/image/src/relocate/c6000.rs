@@ -12,7 +12,7 @@ pub const ABS_L16: u32 = 9;
 pub const ABS_H16: u32 = 10;
 
 /// The symbol whose address B14 holds, in a program that has near data.
-pub(crate) const DATA_POINTER: &str = "__c6xabi_DSBT_BASE";
+pub const DATA_POINTER: &str = "__c6xabi_DSBT_BASE";
 pub const FETCH_PACKET: Size = Size(32);
 pub(crate) const TRAMPOLINE: Size = Size(16);
 

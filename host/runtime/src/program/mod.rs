@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 pub use sidecore_build::Header;
 use sidecore_build::{ByteBuf, Request, Step};
 use sidecore_device::installation;
-use sidecore_image::{Image, Kind};
+use sidecore_image::{Image, Kind, ti};
 
 use crate::{Context, Device, Error, Result};
 
@@ -94,9 +94,10 @@ impl Program {
         Ok(program)
     }
 
-    /// Checks a mixed ELF, or makes an object of plain LLVM bitcode or SPIR 1.2.
+    /// Checks a mixed ELF, or makes an object of plain LLVM bitcode, SPIR 1.2 or TI's binary.
     pub fn read_binary(device: &Device, bytes: Vec<u8>) -> Result<Arc<Image>> {
-        if !BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) {
+        let is_bitcode = BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic));
+        if !is_bitcode && ti::Binary::parse(&bytes).is_none() {
             return Ok(Arc::new(Image::parse(bytes)?));
         }
         let reply = compiler::ask(&Request {

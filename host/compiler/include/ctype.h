@@ -1,0 +1,10 @@
+/* Classes of ASCII characters, for C that kernels call. */
+
+#ifndef __SIDECORE_CTYPE_H
+#define __SIDECORE_CTYPE_H
+
+int isalnum(int), isalpha(int), isblank(int), iscntrl(int), isdigit(int), isgraph(int);
+int islower(int), isprint(int), ispunct(int), isspace(int), isupper(int), isxdigit(int);
+int tolower(int), toupper(int);
+
+#endif
