@@ -19,7 +19,8 @@ CLANG_HEADERS = $(shell "$(LLVM_SYS_221_PREFIX)/bin/clang" -print-resource-dir)/
 install-compiler: setup cross-setup
 	@$(if $(HAS_OWN_CXX),,$(INSTALL_PACKAGES) g++-$(subst _,-,$(GNU_TRIPLE)))
 	@$(if $(TARGET_LLVM)$(OFFLINE),,scripts/fetch-llvm "$(DEBIAN_LLVM)" $(DEBIAN_ARCH))
-	TARGET_LLVM="$$(realpath -e "$(or $(TARGET_LLVM),$(DEBIAN_LLVM)/usr/lib/llvm-22)")" TARGET_CXX="$(strip $(CROSS_CXX))" \
+	TARGET_LLVM="$$(realpath -e "$(or $(TARGET_LLVM),$(DEBIAN_LLVM)/usr/lib/llvm-22)")" \
+		TARGET_CC="$(strip $(CROSS_CC))" TARGET_CXX="$(strip $(CROSS_CXX))" \
 		$(CARGO) build $(CROSS_FLAGS) -p sidecore-compiler
 	@$(INSTALL_PROGRAM) -t "$(DESTINATION)/bin" "$(BUILT)/clocl"
 	@$(INSTALL_DATA) -t "$(DESTINATION)/share/sidecore/clang" \

@@ -36,6 +36,10 @@ use anyhow::Context;
 use clap::CommandFactory;
 use sidecore_build::{Failure, Message, Reply, Request, SERVE};
 
+/// It also replaces `malloc`. LLVM and the code generator both make many small objects.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let is_bare = std::env::args_os().any(|it| it == bare::FLAG);
     let own_options = if is_bare { bare::LLVM_OPTIONS } else { &[] };

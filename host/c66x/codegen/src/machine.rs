@@ -74,12 +74,46 @@ pub type Choices = Rc<[Choice]>;
 
 #[derive(Default)]
 pub struct Machine {
-    known: RefCell<FxHashMap<(Spelling, Side, bool), Choices>>,
+    known: RefCell<FxHashMap<Pattern, Choices>>,
+}
+
+/// All that decides an op's choices.
+#[derive(PartialEq, Eq, Hash)]
+struct Pattern {
+    kind: Kind,
+    /// For each source its first word if that is special, its width and its side.
+    sources: ArrayVec<(Option<Word>, u8, Side), 3>,
+    results: (Option<Value>, u8, Side),
+    is_guarded: bool,
+    steps: bool,
+}
+
+impl Pattern {
+    fn of(op: &Op, sides: Sides) -> Self {
+        let is_special = |it: &Word| it.value().is_none_or(|it| it == Value::STACK_POINTER);
+        let source = |(words, side): (&Tuple, Side)| {
+            (Some(words[0]).filter(is_special), words.len() as u8, side)
+        };
+        let result = op.results.first().filter(|&&it| it == Value::STACK_POINTER);
+        Self {
+            kind: op.kind.clone(),
+            sources: op.sources.iter().zip(sides.sources).map(source).collect(),
+            results: (result.copied(), op.results.len() as u8, sides.results),
+            is_guarded: op.guard.is_some(),
+            steps: op.stepped.is_some(),
+        }
+    }
 }
 
 impl Machine {
     /// None if no instruction can do it.
     pub fn choices(&self, op: &Op, sides: Sides) -> Choices {
+        let mut known = self.known.borrow_mut();
+        let choices = known.entry(Pattern::of(op, sides));
+        choices.or_insert_with(|| Self::search(op, sides)).clone()
+    }
+
+    fn search(op: &Op, sides: Sides) -> Choices {
         // Any registers will do, as long as no two units seem to share one on a cross path.
         let spellings_for = |kind: UnitKind| {
             spellings(op, |position, value| {
@@ -119,11 +153,7 @@ impl Machine {
                 spelling,
             })
         };
-        let mut known = self.known.borrow_mut();
-        let choices = known.entry((first, side, is_guarded));
-        choices
-            .or_insert_with(|| units.filter_map(choice).collect())
-            .clone()
+        units.filter_map(choice).collect()
     }
 
     /// Whether some instruction can do it, if its operands are all on one side.

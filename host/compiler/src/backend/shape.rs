@@ -173,8 +173,12 @@ fn out_of_order(shape: &Shape, profile: &Profile) -> Tiling {
 /// The C66x's code generator overlaps the turns of the innermost loop, and gives each lane
 /// registers of its own. So lanes serve to fill an inner loop, and to pack elements into words.
 fn software_pipelined(shape: &Shape, profile: &Profile) -> Tiling {
-    /// One item of a larger region fills the units by itself.
+    /// Two items of a larger region fill the units.
     const LARGE: u32 = 60;
+    /// Two items of a larger one are too long to be pipelined.
+    const PIPELINED: u32 = 100;
+    /// Eight lanes of a larger region, with their spills, would fill the program cache.
+    const HUGE: u32 = 200;
     /// A region of this size waits for its sums, or for memory, unless it has many lanes.
     const SMALL: u32 = 14;
     let row = |lanes| Tile { lanes, rows: 1 };
@@ -194,16 +198,16 @@ fn software_pipelined(shape: &Shape, profile: &Profile) -> Tiling {
         vec![row(16)]
     } else if profile.has_loop {
         // Each lane of a divergent loop has a mask and a result to keep as well.
-        vec![row(room.min(if profile.has_divergent_loop {
-            4
-        } else {
-            8
-        }))]
+        let is_crowded = profile.has_divergent_loop || profile.size > HUGE;
+        vec![row(room.min(if is_crowded { 4 } else { 8 }))]
     } else if profile.size > LARGE {
-        // A branch keeps the loop over tiles from being pipelined, so lanes must fill the units.
-        vec![row(if profile.has_branches { 4 } else { 1 })]
+        // Where the loop over tiles cannot be pipelined, lanes must fill the units.
+        let is_pipelined = profile.size <= PIPELINED && !profile.has_branches;
+        vec![row(
+            if is_pipelined { 2 } else { 4 }.max(4 / profile.narrowest)
+        )]
     } else if profile.scattered > 0 {
-        vec![row(2)]
+        vec![row(4)]
     } else if profile.size <= SMALL {
         vec![row(16 / profile.narrowest)]
     } else {

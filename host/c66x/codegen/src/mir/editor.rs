@@ -94,7 +94,7 @@ impl<'a> Editor<'a> {
     /// Hands each op of a block to `edit`, which keeps it or appends others in its place.
     pub fn rewrite(&mut self, block: BlockId, mut edit: impl FnMut(&mut Self, Op)) {
         *self.versions.entry(block).or_default() += 1;
-        for mut op in std::mem::take(&mut self.function[block].ops) {
+        for mut op in self.function[block].take_ops() {
             (self.block, self.line) = (block, op.line);
             op.rename_reads(|it| self.current(it));
             edit(self, op);

@@ -133,6 +133,12 @@ impl Block {
         self.parameters.iter_mut().for_each(|it| *it = name(*it));
     }
 
+    /// Leaves room for as many others.
+    pub fn take_ops(&mut self) -> Vec<Op> {
+        let room = Vec::with_capacity(self.ops.len());
+        std::mem::replace(&mut self.ops, room)
+    }
+
     /// Whether it ends in a return or a tail call.
     pub fn leaves(&self) -> bool {
         matches!(self.ops.last(), Some(Op { kind: Kind::Call(call), .. }) if !call.comes_back)
@@ -291,7 +297,7 @@ impl Function {
     }
 
     /// For each value that one op alone writes, that op if it can be run again anywhere.
-    pub fn recipes(&self) -> Vec<Option<Op>> {
+    pub fn recipes(&self) -> Vec<Option<Box<Op>>> {
         let (mut recipes, mut is_written) = (self.per_value(None), self.per_value(false));
         for (op, value) in self
             .ops()
@@ -300,7 +306,7 @@ impl Function {
             let is_first = !std::mem::replace(&mut is_written[value.index()], true);
             let is_single = self[value].group.width == 1;
             recipes[value.index()] =
-                (is_first && is_single && op.is_rematerialisable()).then(|| op.clone());
+                (is_first && is_single && op.is_rematerialisable()).then(|| Box::new(op.clone()));
         }
         recipes
     }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use sidecore_c66x_isa::{Condition, Register, RegisterSet, Side};
 
 use super::liveness::{Liveness, Position, block_positions};
@@ -19,17 +19,29 @@ const COARSE: usize = 32;
 /// A short-lived value of the spiller's found no register.
 pub struct NoRoom;
 
-/// The first registers that a group can have, those that cost least first. Predicate registers are
-/// kept for what needs them, and argument registers for what is copied to or from them.
-pub fn candidates(side: Side, width: u8, is_tested: bool) -> impl Iterator<Item = Register> {
+/// Of a side's registers, those that cost least first. Predicate registers are kept for what needs
+/// them, and argument registers for what is copied to or from them.
+fn by_preference(side: Side, registers: RegisterSet) -> impl Iterator<Item = Register> {
     let numbers = (16..32).chain((3..10).rev()).chain(0..3).chain(10..16);
-    let firsts = numbers
-        .filter(move |it| it % width == 0)
-        .map(move |it| Register::new(side, it));
-    firsts.filter(move |first| {
-        let is_free = (0..width).all(|word| !abi::RESERVED.contains(first.word(word)));
-        is_free && (!is_tested || Condition::REGISTERS.contains(first))
-    })
+    let all = numbers.map(move |it| Register::new(side, it));
+    all.filter(move |&it| registers.contains(it))
+}
+
+/// The first registers of the groups of this width that would hold one of `registers`.
+fn holding(registers: RegisterSet, width: u8) -> u64 {
+    (0..width).fold(0, |firsts, word| firsts | registers.0 >> word)
+}
+
+/// The first registers that a group can have.
+fn possible(side: Side, width: u8, is_tested: bool) -> RegisterSet {
+    let aligned = u64::from(u32::MAX) / ((1 << width) - 1);
+    let tested = is_tested.then(|| RegisterSet::from_iter(Condition::REGISTERS).0);
+    let firsts = aligned << Register::new(side, 0).index();
+    RegisterSet(firsts & tested.unwrap_or(u64::MAX) & !holding(abi::RESERVED, width))
+}
+
+pub fn candidates(side: Side, width: u8, is_tested: bool) -> impl Iterator<Item = Register> {
+    by_preference(side, possible(side, width, is_tested))
 }
 
 #[derive(Clone, Default)]
@@ -59,7 +71,7 @@ pub fn run(function: &mut Function) -> Result<(), NoRoom> {
     loop {
         let mut round = Round::new(function);
         let recipes = function.recipes();
-        let mut needs = Vec::from_iter(needs(function, &flow));
+        let mut needs = needs(function, &flow);
         let rank = |(group, need): &(Group, Need)| {
             let stretches = group.words().flat_map(|it| &round.segments[it.index()]);
             let length: Position = stretches.map(|it| it.end - it.start).sum();
@@ -104,7 +116,7 @@ pub fn run(function: &mut Function) -> Result<(), NoRoom> {
             let has_room = |&it: &Side| may_move && round.place(group, it, &Need::default());
             let home = match &recipes[group.first.index()] {
                 _ if temporaries.contains(&group) => return Err(NoRoom),
-                Some(recipe) => Home::Recipe(Box::new(recipe.clone())),
+                Some(recipe) => Home::Recipe(recipe.clone()),
                 None => [side, side.other()]
                     .into_iter()
                     .find(has_room)
@@ -116,8 +128,9 @@ pub fn run(function: &mut Function) -> Result<(), NoRoom> {
     }
 }
 
-fn needs(function: &Function, flow: &Flow) -> FxHashMap<Group, Need> {
-    let mut needs = FxHashMap::<Group, Need>::default();
+fn needs(function: &Function, flow: &Flow) -> Vec<(Group, Need)> {
+    let mut needs = function.per_value(None::<Need>);
+    let place = |value: Value| function[value].group.first.index();
     for id in function.block_ids() {
         let frequency = flow.frequency(function, id);
         for value in function[id]
@@ -125,22 +138,25 @@ fn needs(function: &Function, flow: &Flow) -> FxHashMap<Group, Need> {
             .chain(function[id].writes())
             .filter(|it| it.is_virtual())
         {
-            needs.entry(function[value].group).or_default().weight += frequency;
+            needs[place(value)].get_or_insert_default().weight += frequency;
         }
     }
     for value in function.tested_values() {
-        needs.entry(function[value].group).or_default().is_tested = true;
+        needs[place(value)].get_or_insert_default().is_tested = true;
     }
     let copies = function
         .ops()
         .filter_map(|op| Some((op.copied()?.value()?, op.results[0])));
     for (own, other) in copies.flat_map(|(a, b)| [(a, b), (b, a)]) {
-        let group = function[own].group;
-        if let Some(need) = needs.get_mut(&group) {
-            need.partners.push((other, (own.0 - group.first.0) as u8));
+        if let Some(need) = &mut needs[place(own)] {
+            need.partners
+                .push((other, (own.index() - place(own)) as u8));
         }
     }
+    let needs = function.facts.iter().zip(needs);
     needs
+        .filter_map(|(facts, need)| Some((facts.group, need?)))
+        .collect()
 }
 
 impl<'a> Round<'a> {
@@ -206,34 +222,27 @@ impl<'a> Round<'a> {
     }
 
     fn place(&mut self, group: Group, side: Side, need: &Need) -> bool {
-        let blocked = self.blocked(group, 0);
-        // What lasts through several blocks has its register to itself for long anyway.
-        let is_brief = group.words().all(|it| self.segments[it.index()].len() <= 4);
-        let recent = MARGINS.map(|it| {
-            if is_brief {
-                self.blocked(group, it)
-            } else {
-                blocked
-            }
-        });
+        let mut free = possible(side, group.width, need.is_tested).0 & !self.blocked(group, 0).0;
         let partners = need
             .partners
             .iter()
             .filter_map(|&(other, word)| Some(1 << self.registers[other.index()]?.index() >> word));
-        let partners = RegisterSet(partners.fold(0, |all, it: u64| all | it));
-        let merit = |&first: &Register| {
-            let words = ((1 << group.width) - 1) << first.index();
-            let crowding = recent.iter().filter(|it| it.contains(first)).count();
-            (
-                !partners.contains(first),
-                self.function.preserves.0 & words != 0,
-                self.sought.0 & words != 0,
-                crowding,
-            )
-        };
-        let free =
-            candidates(side, group.width, need.is_tested).filter(|&it| !blocked.contains(it));
-        let Some(first) = free.min_by_key(merit) else {
+        // What lasts through several blocks has its register to itself for long anyway.
+        let is_brief = group.words().all(|it| self.segments[it.index()].len() <= 4);
+        let margins = MARGINS.into_iter().filter(|_| is_brief);
+        let mut wishes = [
+            partners.fold(0, |all, it: u64| all | it),
+            !holding(self.function.preserves, group.width),
+            !holding(self.sought, group.width),
+        ]
+        .into_iter()
+        .chain(margins.map(|it| !self.blocked(group, it).0));
+        while free.count_ones() > 1
+            && let Some(wish) = wishes.next()
+        {
+            free = if free & wish == 0 { free } else { free & wish };
+        }
+        let Some(first) = by_preference(side, RegisterSet(free)).next() else {
             return false;
         };
         (0..)

@@ -8,6 +8,8 @@ use crate::mir::{BlockId, Function, Kind, Op, Tuple, Value, Word, tuple};
 
 /// A value that this many ops read crosses once, in a copy.
 pub const MANY_READERS: usize = 4;
+/// Unless no more than this many of them are on the other side, and the cross path has room.
+const FEW_READERS: usize = 2;
 /// How many registers of a side a loop gives to invariants before it reads them from the other.
 const MOST_INVARIANTS: usize = 14;
 
@@ -22,6 +24,22 @@ pub fn readers(ops: &[Op]) -> FxHashMap<Value, usize> {
         *readers.entry(value).or_default() += 1;
     }
     readers
+}
+
+fn widely_read(function: &Function, ops: &[Op], division: &Division) -> FxHashSet<Value> {
+    let mut far_readers = FxHashMap::<Value, usize>::default();
+    for (op, &side) in ops.iter().zip(&division.units) {
+        let sources = op.sources.iter().filter_map(|it| it[0].value());
+        for value in sources.filter(|&it| function[it].side != side) {
+            *far_readers.entry(value).or_default() += 1;
+        }
+    }
+    let readers = readers(ops);
+    far_readers.retain(|&value, count| {
+        let prefers_path = division.prefers_path[function[value].side.other() as usize];
+        readers[&value] >= MANY_READERS && !(prefers_path && *count <= FEW_READERS)
+    });
+    far_readers.into_keys().collect()
 }
 
 /// What a loop of one block reads but does not write. Any other block has none.
@@ -50,8 +68,9 @@ pub fn wide_constants(ops: &[Op]) -> FxHashSet<Value> {
 struct Bridge<'a> {
     function: &'a mut Function,
     machine: &'a Machine,
-    recipes: &'a [Option<Op>],
-    readers: FxHashMap<Value, usize>,
+    recipes: &'a [Option<Box<Op>>],
+    /// Values that so many ops read that they are worth a copy.
+    shared: FxHashSet<Value>,
     invariants: FxHashSet<Value>,
     invariant_words: [usize; 2],
     wide_constants: FxHashSet<Value>,
@@ -61,8 +80,16 @@ struct Bridge<'a> {
     before_loop: Vec<Op>,
 }
 
-/// `units` has the side of each op of each block.
-pub fn run(function: &mut Function, machine: &Machine, units: &[Vec<Side>]) {
+/// What was decided for a block.
+#[derive(Clone, Default)]
+pub struct Division {
+    /// The side of each op.
+    pub units: Vec<Side>,
+    /// For each side, whether its cross path has more cycles to spare than its units have for copies.
+    pub prefers_path: [bool; 2],
+}
+
+pub fn run(function: &mut Function, machine: &Machine, divisions: &[Division]) {
     let (recipes, predecessors) = (function.recipes(), function.predecessors());
     let mut hoisted = Vec::new();
     for id in function.block_ids() {
@@ -76,7 +103,7 @@ pub fn run(function: &mut Function, machine: &Machine, units: &[Vec<Side>]) {
         };
         let mut bridge = Bridge {
             invariant_words: [Side::A, Side::B].map(count),
-            readers: readers(&ops),
+            shared: widely_read(function, &ops, &divisions[id.0]),
             wide_constants: wide_constants(&ops),
             function,
             machine,
@@ -87,7 +114,7 @@ pub fn run(function: &mut Function, machine: &Machine, units: &[Vec<Side>]) {
             before_loop: Vec::new(),
         };
         ops.into_iter()
-            .zip(&units[id.0])
+            .zip(&divisions[id.0].units)
             .for_each(|(op, &side)| bridge.add(op, side));
         let Bridge {
             ops, before_loop, ..
@@ -151,7 +178,7 @@ impl Bridge<'_> {
             || match self.invariants.contains(&value) {
                 true => self.invariant_words[side as usize] < MOST_INVARIANTS,
                 false => {
-                    self.readers[&value] >= MANY_READERS
+                    self.shared.contains(&value)
                         || (self.recipes[value.index()].is_some()
                             && !self.wide_constants.contains(&value))
                 }
@@ -176,7 +203,7 @@ impl Bridge<'_> {
             ops.push(
                 self.recipes[first.index()]
                     .clone()
-                    .unwrap_or(copy)
+                    .map_or(copy, |it| *it)
                     .giving(to.iter().copied()),
             );
         }

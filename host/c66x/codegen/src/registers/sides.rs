@@ -8,7 +8,7 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidecore_c66x_isa::{Side, UnitKind};
 
-use super::crossing::{self, MANY_READERS};
+use super::crossing::{self, Division, MANY_READERS};
 use crate::machine::{Machine, Sides};
 use crate::mir::{BlockId, Flow, Function, Op, Value};
 use crate::transform::tidy;
@@ -74,7 +74,7 @@ pub fn run(function: &mut Function, machine: &Machine) {
     let recipes = function.recipes();
     let mut is_settled =
         Vec::from_iter((0..function.facts.len() as u32).map(|it| !Value(it).is_virtual()));
-    let mut units = vec![Vec::new(); blocks.len()];
+    let mut divisions = vec![Division::default(); blocks.len()];
     for block in blocks {
         // These can be had on both sides for nothing.
         let invariants = crossing::invariants(function, block);
@@ -82,12 +82,20 @@ pub fn run(function: &mut Function, machine: &Machine) {
         let is_constant = |it: Value| recipes[it.index()].is_some() && !own.contains(&it);
         let is_free = |it: Value| is_constant(it) || invariants.contains(&it);
         let mut problem = Problem::of(function, machine, block, &is_settled, is_free);
-        problem.solve();
-        units[block.0] = Vec::from_iter(problem.nodes.iter().map(|it| problem.sides[it.unit]));
+        let load = problem.solve();
+        let is_loop = function[block].trips.is_some();
+        divisions[block.0] = Division {
+            units: problem
+                .nodes
+                .iter()
+                .map(|it| problem.sides[it.unit])
+                .collect(),
+            prefers_path: load.cycles.map(|it| is_loop && prefers_path(it)),
+        };
         let free = function[block]
             .ops
             .iter()
-            .zip(&units[block.0])
+            .zip(&divisions[block.0].units)
             .flat_map(|(op, &side)| {
                 op.sources
                     .iter()
@@ -106,8 +114,14 @@ pub fn run(function: &mut Function, machine: &Machine) {
             }
         }
     }
-    crossing::run(function, machine, &units);
+    crossing::run(function, machine, &divisions);
     tidy::remove_dead(function);
+}
+
+/// Whether the units that make copies are a side's busiest resource, and its cross path is half idle.
+fn prefers_path(cycles: [f32; REGISTER_FILE + 1]) -> bool {
+    let [_, _, _, multiplier, l_and_s, all_three, cross_path, ..] = cycles;
+    l_and_s.max(all_three) >= multiplier.max(2.0 * cross_path)
 }
 
 /// When each op could start at the earliest, and must at the latest, with units to spare.
@@ -343,7 +357,7 @@ impl Problem {
         std::iter::once(1).chain(limits).map(clustering).collect()
     }
 
-    fn solve(&mut self) {
+    fn solve(&mut self) -> Load {
         let (mut load, mut touching) = (Load::default(), vec![Vec::new(); self.sides.len()]);
         for (index, node) in self.nodes.iter().enumerate() {
             self.count(node, 1.0, &mut load);
@@ -374,6 +388,7 @@ impl Problem {
                 }
             }
         }
+        load
     }
 
     fn flip(&mut self, cluster: &[Variable]) {

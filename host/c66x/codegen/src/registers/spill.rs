@@ -72,6 +72,7 @@ pub fn run(function: &mut Function, spills: Vec<(Group, Home)>) -> Vec<Group> {
         ops: Vec::new(),
     };
     for id in spiller.function.block_ids() {
+        spiller.ops.reserve(2 * spiller.function[id].ops.len());
         for op in std::mem::take(&mut spiller.function[id].ops) {
             spiller.add(op);
         }
@@ -116,12 +117,14 @@ impl Spiller<'_> {
 
     fn add(&mut self, mut op: Op) {
         let is_spilled = |it: &Value| self.shelves.contains_key(it);
+        if !op.reads().chain(op.writes()).any(|it| is_spilled(&it)) {
+            return self.ops.push(op);
+        }
         let [mut read, written] = [
             op.reads().filter(is_spilled).collect(),
             Vec::from_iter(op.writes().filter(is_spilled)),
         ];
         match (op.copied().and_then(Word::value), &read[..], &written[..]) {
-            (_, [], []) => return self.ops.push(op),
             (_, _, [only]) if matches!(self.shelves[only], Shelf::Recipe(_)) => return,
             (Some(_), &[from], []) => return self.fetch(op.results[0], from),
             (Some(from), [], &[to]) => return self.shelve(to, from),
