@@ -7,6 +7,7 @@
 mod access;
 mod editor;
 mod flow;
+mod fold;
 mod function;
 mod op;
 mod range;
@@ -14,8 +15,9 @@ mod text;
 mod verify;
 
 pub use access::{Access, Object, Scopes, Spot};
-pub use editor::{Editor, Test, mirrored};
+pub use editor::Editor;
 pub use flow::Flow;
+pub use fold::{Test, mirrored};
 pub use function::{
     Block, BlockId, Case, Edge, Function, Group, MOST_CASES, Table, Trips, Wrapping,
 };

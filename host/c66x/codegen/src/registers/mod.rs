@@ -1,6 +1,7 @@
 //! From SSA values to the machine's registers.
 
 pub mod allocate;
+mod balance;
 pub mod coalesce;
 pub mod crossing;
 pub mod forward;

@@ -3,11 +3,13 @@
 //! A value of any type is a list of words. Each scalar in it, and each lane of a vector, starts a
 //! new word. The bits above a narrow integer are undefined, except that an `i1` is 0 or 1.
 
+mod callee;
 mod calls;
 mod control;
 mod convention;
 mod division;
 mod float;
+mod instructions;
 mod integer;
 mod intrinsics;
 mod memory;
@@ -20,9 +22,9 @@ mod switch;
 use rustc_hash::FxHashMap;
 use sidecore_llvm::{self as llvm, Layout, Opcode, Type};
 
-use self::calls::Leaving;
+use self::callee::Leaving;
+pub use self::instructions::{INSTRUCTION_PREFIX, has_instruction};
 use self::integer::Int;
-pub use self::intrinsics::{INSTRUCTION_PREFIX, has_instruction};
 use self::provenance::Provenance;
 use self::shape::scalars;
 use crate::mir::{BlockId, Editor, Function, Kind, Op, Word};
