@@ -8,6 +8,7 @@ mod functions;
 mod kernels;
 mod report;
 mod rows;
+mod stream;
 mod timing;
 
 use std::fs;
@@ -31,6 +32,11 @@ enum Command {
     Functions(functions::Comparison),
     /// Time one row on the loader's first platform, and write the nanoseconds to a file
     Measure { row: String, result: PathBuf },
+    /// Stream blocks of audio on each implementation at once, and print their latencies
+    Stream(stream::Comparison),
+    /// One implementation's part in that
+    #[command(hide = true)]
+    StreamBlocks { seconds: u64 },
     /// The program that the start-up row times
     #[command(hide = true)]
     FirstResult,
@@ -56,6 +62,8 @@ fn main() -> Result<()> {
                 .context("no such row")?;
             Ok(fs::write(result, (row.measure)()?.as_nanos().to_string())?)
         }
+        Command::Stream(comparison) => stream::compare(comparison),
+        Command::StreamBlocks { seconds } => stream::stream_blocks(seconds),
         Command::FirstResult => rows::first_result(),
     }
 }

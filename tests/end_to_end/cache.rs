@@ -1,8 +1,9 @@
 //! The build cache saves work and is otherwise invisible.
 
-use std::fs;
+use std::fs::{self, File, FileTimes};
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use support::*;
 
@@ -75,7 +76,7 @@ fn an_edited_header_is_seen_whatever_its_size_and_date(cl: &Session) -> Verdict 
     fs::write("outer.h", "#include \"my value.h\"\n")?;
     for value in [1, 2, 1] {
         fs::write("my value.h", format!("#define VALUE {value}\n"))?;
-        fs::File::open("my value.h")?.set_modified(std::time::UNIX_EPOCH)?;
+        File::open("my value.h")?.set_modified(std::time::UNIX_EPOCH)?;
         assert_eq!(answer_of(cl, &cl.build(including("outer.h"), "-I .")?)?, value);
     }
     fs::remove_file("my value.h")?;
@@ -197,5 +198,76 @@ fn a_read_only_cache_is_a_miss() -> Verdict {
     }
     bound_by_permissions.arg(application.get_program()).args(application.get_args()).run();
     assert_eq!(fs::read_dir("cache")?.count(), 0);
+    Ok(())
+}
+
+#[apply(once)]
+fn a_full_cache_is_a_miss() -> Verdict {
+    fs::create_dir("cache")?;
+    let on_a_full_disk = |command: &str| {
+        let script =
+            format!("mount -t tmpfs -o size=4k full cache && echo >cache/filler && {command}");
+        let mut shell = Command::new("unshare");
+        shell.args(["--map-root-user", "--mount", "sh", "-c", &script, "sh"]);
+        shell
+    };
+    skip_unless(on_a_full_disk("true").status()?.success(), "a file system cannot be mounted")?;
+    let application = start(builds_and_runs);
+    let mut shell = on_a_full_disk("\"$@\" && find cache -type f");
+    let left = shell.arg(application.get_program()).args(application.get_args()).run();
+    assert_eq!(left, "cache/filler\n");
+    Ok(())
+}
+
+#[apply(once)]
+fn the_oldest_entries_make_room() -> Verdict {
+    const ENTRY: u64 = 200 << 10;
+    start(builds_and_runs).run();
+    let ours = cache_files().remove(0);
+    fs::remove_file(&ours)?;
+    for age in 1..=20 {
+        let used = SystemTime::now() - Duration::from_secs(3600 * age);
+        let file = File::create(ours.with_file_name(age.to_string()))?;
+        file.set_len(ENTRY)?;
+        file.set_times(FileTimes::new().set_accessed(used).set_modified(used))?;
+    }
+    start(builds_and_runs).run();
+    let is_kept = |age: &u64| ours.with_file_name(age.to_string()).exists();
+    let room = (1 << 20) - fs::metadata(&ours)?.len();
+    assert_eq!(Vec::from_iter((1..=20).filter(is_kept)), Vec::from_iter(1..=room / ENTRY));
+    Ok(())
+}
+
+#[apply(application)]
+fn builds_a_large_table(cl: &Session) -> Verdict {
+    let table = "constant int table[100000] = {[99999] = 42};
+        kernel void answer(global int *out) { *out = table[99999 - *out]; }";
+    assert_eq!(answer_of(cl, &cl.build(table, "")?)?, 42);
+    Ok(())
+}
+
+#[apply(once)]
+fn large_entries_have_a_folder_of_their_own() -> Verdict {
+    let installation = Installation::counting()?;
+    (0..2).for_each(|_| drop(installation.start(builds_a_large_table).run()));
+    assert_eq!(installation.compilations(), 1);
+    assert!(cache_files()[0].starts_with("cache/builds/large"));
+    Ok(())
+}
+
+#[apply(once)]
+fn a_pipe_or_another_users_entry_is_a_miss() -> Verdict {
+    let installation = Installation::counting()?;
+    installation.start(builds_and_runs).run();
+    let entry = cache_files().remove(0);
+    fs::remove_file(&entry)?;
+    Command::new("mkfifo").arg(&entry).run();
+    installation.start(builds_and_runs).run();
+    assert_eq!(installation.compilations(), 2);
+
+    let given_away = std::os::unix::fs::chown(&entry, Some(65534), None);
+    skip_unless(given_away.is_ok(), "only root can give a file away")?;
+    installation.start(builds_and_runs).run();
+    assert_eq!(installation.compilations(), 3);
     Ok(())
 }

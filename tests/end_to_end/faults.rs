@@ -223,10 +223,12 @@ fn the_death_of_the_cores_fails_only_what_they_had_started() -> Verdict {
 #[apply(on_each_device)]
 fn cores_that_die_while_idle_cost_no_command(cl: &Session) -> Verdict {
     still_works(cl)?;
-    let helpers = processes::helpers();
     kill_helpers()?;
-    eventually("the runtime has seen them go", || {
-        helpers.iter().all(|id| !fs::exists(format!("/proc/{id}")).unwrap_or(false))
+    let is_keeper = |it: fs::DirEntry| {
+        fs::read(it.path().join("comm")).is_ok_and(|it| it == b"sidecore-keeper\n")
+    };
+    eventually("the thread that waits for them has seen them go", || {
+        fs::read_dir("/proc/self/task").is_ok_and(|it| !it.flatten().any(is_keeper))
     });
     still_works(cl)
 }

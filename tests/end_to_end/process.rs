@@ -21,7 +21,7 @@ pub fn start_endless_kernel(cl: &Session) -> Verdict<Event> {
 }
 
 /// Compiles a C program from `tests/programs`.
-fn c_program(name: &str) -> Command {
+pub fn c_program(name: &str) -> Command {
     let source = repository().join(format!("tests/programs/{name}.c"));
     Command::new("cc").arg(source).args(["-Wall", "-Werror", "-o", name, "-lOpenCL"]).run();
     Command::new(Path::new(".").join(name))
@@ -43,13 +43,13 @@ fn an_idle_context_uses_no_cpu(cl: &Session) -> Verdict {
     still_works(cl)
 }
 
-fn record_helpers(cl: &Session) -> Verdict {
+pub fn record_helpers(cl: &Session) -> Verdict {
     still_works(cl)?;
     let helpers: Vec<_> = processes::helpers().iter().map(u32::to_string).collect();
     Ok(fs::write("helpers", helpers.join(" "))?)
 }
 
-fn check_that_helpers_end() -> Verdict {
+pub fn check_that_helpers_end() -> Verdict {
     let helpers = fs::read_to_string("helpers")?;
     assert_ne!(helpers, "", "the cores run in another process");
     for helper in helpers.split(' ') {

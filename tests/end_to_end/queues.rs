@@ -29,7 +29,7 @@ fn a_queue_describes_itself(cl: &Session) -> Verdict {
         queue.info(CL_QUEUE_PROPERTIES_ARRAY).list::<u64>()?,
         [CL_QUEUE_PROPERTIES.into(), flags, 0]
     );
-    fails(cl.context.queue(&cl.device, 1 << 20), CL_INVALID_VALUE);
+    fails(cl.context.queue(&cl.device, 1 << 21), CL_INVALID_VALUE);
     Ok(())
 }
 

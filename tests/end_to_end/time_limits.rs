@@ -50,7 +50,8 @@ fn the_message_has_the_line_at_which_it_was_stuck() -> Verdict {
     let (cl, messages) = listening()?;
     let (mut kernel, flag) = (cl.build(STUCK, "-g")?.kernel("spin")?, cl.zeros::<i32>(1)?);
     kernel.set(0, &flag)?;
-    kernel.set_timeout_ms(3)?;
+    // Long enough to reach the loop, however busy the host is.
+    kernel.set_timeout_ms(if device_names() == ["c66x"] { 3 } else { 1000 })?;
     let (queue, (told, status)) = (limited_queue(&cl)?, mpsc::channel());
     queue.track().task(&kernel)?.on(CL_COMPLETE, move |status| _ = told.send(status))?;
     // The callback has been told, so this has nothing to add.

@@ -62,10 +62,15 @@ impl Installation {
         fs::read("compilations").map_or(0, |lines| lines.len())
     }
 
+    /// What OCL_ICD_VENDORS must be for this copy.
+    pub fn vendors(&self) -> PathBuf {
+        self.0.join("etc/OpenCL/vendors")
+    }
+
     /// Like [`start`], with this copy as the application's OpenCL.
     pub fn start<F>(&self, application: F) -> Command {
         let mut command = start(application);
-        command.env("OCL_ICD_VENDORS", self.0.join("etc/OpenCL/vendors"));
+        command.env("OCL_ICD_VENDORS", self.vendors());
         command
     }
 }

@@ -172,7 +172,6 @@ impl<'a> Command<'a> {
 #[repr(C)]
 pub struct Outcome {
     pub fault: Fault,
-    pub reserved: u32,
     /// By the core's own clock, and only if the command was timed.
     pub started: Nanos,
     pub ended: Nanos,

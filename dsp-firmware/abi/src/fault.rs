@@ -18,8 +18,10 @@ pub const TRIES_TO_STOP: u32 = 200;
 #[repr(C)]
 pub struct Fault {
     pub cause: Cause,
-    /// Within the kernel's instruction that is to blame, or 0 if that is not known.
+    /// Within the instruction that is to blame, or 0 if that is not known.
     pub place: Address,
+    /// Within the call that led there, which helps if `place` is in a service. It may be stale.
+    pub caller: Address,
     /// What an [access](Cause::ACCESS) was to, or the code of an [exit](Self::exit).
     pub address: Address,
 }
@@ -48,6 +50,7 @@ impl Fault {
         Self {
             cause,
             place: Address(0),
+            caller: Address(0),
             address: Address(0),
         }
     }
@@ -66,8 +69,12 @@ impl Fault {
         }
     }
 
-    pub const fn at(self, place: Address) -> Self {
-        Self { place, ..self }
+    pub const fn at(self, place: Address, caller: Address) -> Self {
+        Self {
+            place,
+            caller,
+            ..self
+        }
     }
 }
 

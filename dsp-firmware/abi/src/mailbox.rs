@@ -261,7 +261,8 @@ impl Channel {
         /// The parts of the first [fault](crate::fault::Fault) that any of the crew has met.
         crew_cause: u32 = CREW[4];
         crew_place: u32 = CREW[5];
-        crew_address: u32 = CREW[6];
+        crew_caller: u32 = CREW[6];
+        crew_address: u32 = CREW[7];
     }
 
     pub fn span(self) -> Span {
@@ -338,7 +339,7 @@ mod tests {
             writes(&firmware, channel.failed().0, word);
             writes(&firmware, mailbox.allowance(core).0, word);
             writes(&host, channel.failures_heard().0, word);
-            writes("the lock", channel.crew_cause().0, word * 3);
+            writes("the lock", channel.crew_cause().0, word * 4);
             writes(&firmware, channel.outcome(Position(0)).0, OUTCOMES);
             writes(&firmware, channel.output().0.start, OUTPUT);
             writes("the lock", channel.crew().0, word);

@@ -77,10 +77,13 @@ impl<P: Port> Crew<'_, P> {
             .update(self.channel.crew_cause(), if_first)
             .is_some()
         {
-            self.port
-                .update(self.channel.crew_place(), |_| Some(fault.place.0));
-            self.port
-                .update(self.channel.crew_address(), |_| Some(fault.address.0));
+            for (word, Address(value)) in [
+                (self.channel.crew_place(), fault.place),
+                (self.channel.crew_caller(), fault.caller),
+                (self.channel.crew_address(), fault.address),
+            ] {
+                self.port.update(word, |_| Some(value));
+            }
         }
         self.abandon();
     }
@@ -96,6 +99,7 @@ impl<P: Port> Crew<'_, P> {
         Err(Fault {
             cause,
             place: Address(shared.load(self.channel.crew_place())),
+            caller: Address(shared.load(self.channel.crew_caller())),
             address: Address(shared.load(self.channel.crew_address())),
         })
     }

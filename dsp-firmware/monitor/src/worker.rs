@@ -306,7 +306,6 @@ impl<'m, P: Port> State<'m, P> {
         if outcome.is_err() || started.is_some() {
             let outcome = Outcome {
                 fault: outcome.err().unwrap_or(Fault::new(Cause::NONE)),
-                reserved: 0,
                 started: started.unwrap_or_default(),
                 ended: self.port().now(),
             };

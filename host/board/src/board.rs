@@ -1,3 +1,5 @@
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -7,6 +9,7 @@ use crate::{CorePac, Ipc, Linux, Locks, Mailbox, MemoryMap};
 
 const FORMAT_VERSION: u32 = 1;
 const MAX_CORES: u32 = 8;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 /// From the least that OpenCL's full profile allows to the largest L2 of any C66x.
 const LOCAL_MEMORY: std::ops::RangeInclusive<u32> = 32 << 10..=1 << 20;
 
@@ -81,10 +84,17 @@ impl Board {
         if let Some((_, text)) = SHIPPED.iter().find(|(name, _)| path == Path::new(name)) {
             return Self::parse(text, path);
         }
-        let text = fs::read_to_string(path).map_err(|cause| Error::Unreadable {
+        let mut text = String::new();
+        let read =
+            File::open(path).and_then(|it| it.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
+        let size = read.map_err(|cause| Error::Unreadable {
             path: path.into(),
             cause,
         })?;
+        if size as u64 > MAX_FILE_BYTES {
+            let (path, rule) = (path.into(), "it must not be larger than 1 MiB");
+            return Err(Error::Rule { path, rule });
+        }
         Self::parse(&text, path)
     }
 

@@ -23,6 +23,9 @@ pub const HIDE_DOUBLES: &str = "-U__opencl_c_fp64";
 
 pub const REPORT_LOOPS: &str = "-cl-report-loops";
 
+/// Programs pass whole tables with `-D`.
+const MAX_BYTES: usize = 16 << 20;
+
 /// Options that clang's front end takes under the same name.
 const FOR_CLANG: &[&str] = &[
     HIDE_DOUBLES,
@@ -166,6 +169,9 @@ impl LinkOptions {
 }
 
 fn split(text: &OsStr) -> Result<impl Iterator<Item = OsString>> {
+    if text.len() > MAX_BYTES {
+        return Err(invalid("the options are longer than 16 MiB"));
+    }
     let words = shlex::bytes::split(text.as_bytes());
     let words = words.ok_or_else(|| invalid("the options end inside quotes or an escape"))?;
     Ok(words.into_iter().map(OsString::from_vec))

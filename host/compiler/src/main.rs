@@ -29,11 +29,15 @@ mod vectorise;
 mod workgroup;
 
 use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
 use std::path::Path;
 use std::process::{self, ExitCode};
 
 use anyhow::Context;
 use clap::CommandFactory;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::prctl::set_pdeathsig;
+use nix::sys::signal::Signal;
 use sidecore_build::{Failure, Message, Reply, Request, SERVE};
 
 /// It also replaces `malloc`. LLVM and the code generator both make many small objects.
@@ -77,7 +81,21 @@ fn write_manuals(share: &Path) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// The application's thread waits for the reply, so its end is the application's.
+fn end_with_application() -> anyhow::Result<()> {
+    set_pdeathsig(Signal::SIGKILL)?;
+    // It may have gone before that, and then nobody reads our output.
+    let stdout = io::stdout();
+    let is_orphan = poll(
+        &mut [PollFd::new(stdout.as_fd(), PollFlags::empty())],
+        PollTimeout::ZERO,
+    )? != 0;
+    anyhow::ensure!(!is_orphan, "the application has already ended");
+    Ok(())
+}
+
 fn serve() -> anyhow::Result<ExitCode> {
+    end_with_application()?;
     sidecore_llvm::on_fatal_error(|reason| {
         let sent = send(&Reply {
             outcome: Err(Failure::Compiler),

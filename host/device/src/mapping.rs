@@ -1,6 +1,7 @@
 use std::ffi::CStr;
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ impl Mapping {
         assert!(span.size <= size);
         // A duplicate is never a standard stream, which the application may have closed.
         let file = File::from(memfd_create(label, MFdFlags::MFD_CLOEXEC)?).try_clone()?;
+        file.set_permissions(Permissions::from_mode(0o600))?;
         file.set_len(size.0.into())?;
         let pages = MmapOptions::new().len(span.size.bytes()).map_raw(&file)?;
         Ok(Self::of(

@@ -10,6 +10,7 @@ use crate::{Error, damaged};
 
 /// More than any device can hold.
 pub(crate) const MAX_SIZE: u64 = 1 << 31;
+const MAX_FILE_BYTES: usize = 1 << 30;
 /// A common symbol that C6000 code reaches from its data pointer.
 const SHN_SMALL_COMMON: u32 = 0xff00;
 
@@ -215,6 +216,9 @@ pub(crate) fn parse_elf(bytes: &[u8]) -> Result<Elf<'_>, Error> {
     if !bytes.starts_with(header::ELFMAG) {
         return Err(Error::Foreign("it is not an ELF file".into()));
     }
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(Error::Foreign("it is larger than 1 GiB".into()));
+    }
     let elf = Elf::parse(bytes).map_err(damaged)?;
     if elf.is_64 || !elf.little_endian || elf.header.e_type != header::ET_REL {
         let cause = "it is not a relocatable, 32-bit, little-endian ELF file";
@@ -223,6 +227,11 @@ pub(crate) fn parse_elf(bytes: &[u8]) -> Result<Elf<'_>, Error> {
     let mut ranges = elf.section_headers.iter().filter_map(|it| it.file_range());
     if ranges.any(|range| bytes.get(range).is_none()) {
         return Err(damaged("a section lies beyond the end of the file"));
+    }
+    // Or a small file could have the same relocations read thousands of times.
+    let ranges = elf.section_headers.iter().filter_map(|it| it.file_range());
+    if ranges.map(|it| it.len() as u64).sum::<u64>() > bytes.len() as u64 {
+        return Err(damaged("its sections overlap"));
     }
     Ok(elf)
 }

@@ -20,3 +20,7 @@ mod queue;
 mod ti;
 mod time_limit;
 mod transfer;
+
+/// It serves only this library, not the application.
+#[global_allocator]
+static ALLOCATOR: sidecore_runtime::Recycler = sidecore_runtime::Recycler;

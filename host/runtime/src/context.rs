@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 
 use crate::destructors::Destructors;
 use crate::session::Session;
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Result, scheduler};
 
 type Listener = Arc<dyn Fn(&Error) + Send + Sync>;
 
@@ -70,6 +70,14 @@ impl Context {
     /// Has `destructor` called when nothing uses the context any more. The last added runs first.
     pub fn on_drop(&self, destructor: impl FnOnce() + Send + 'static) {
         self.0.destructors.add(destructor);
+    }
+
+    /// Tells the log and the listener of a fault that is no command's.
+    pub(crate) fn report(&self, error: Error) {
+        log::error!("{error}");
+        if let Some(listener) = self.listener() {
+            scheduler::call(Box::new(move || listener(&error)));
+        }
     }
 
     pub(crate) fn listener(&self) -> Option<Listener> {

@@ -57,7 +57,8 @@ fn only_the_named_cores_help() {
     host.run(
         [CoreId(1), CoreId(2)].into_iter().collect(),
         Command::Launch(launch, &[]),
-    );
+    )
+    .unwrap();
     assert_eq!(*cores.lock().unwrap(), BTreeSet::from([1, 2]));
 }
 
@@ -79,7 +80,7 @@ fn a_stream_stays_in_order_as_the_ring_wraps() {
         let arguments = vec![turn as u8; turn % 700];
         host.send(LEAD, CoreSet::first(2), Command::Launch(launch, &arguments));
     }
-    host.run(CoreSet::first(2), Command::Marker);
+    host.run(CoreSet::first(2), Command::Marker).unwrap();
     assert_eq!(
         (done.load(SeqCst), disorder.load(SeqCst)),
         (1500 * GROUPS, false)
@@ -98,7 +99,8 @@ fn fills_and_copies_reach_the_host() {
             from,
             to: rest.start,
         }),
-    );
+    )
+    .unwrap();
     let mut bytes = vec![9; from.size.bytes() + 1];
     host.window.read(rest.start, &mut bytes);
     assert_eq!(bytes.pop(), Some(0));
@@ -139,7 +141,7 @@ fn malformed_commands_are_refused_and_the_ring_goes_on() {
 
 #[test]
 fn a_helpers_fault_ends_the_launch_and_holds_the_ring() {
-    const FAULT: Fault = Fault::access(Address(16)).at(Address(32));
+    const FAULT: Fault = Fault::access(Address(16)).at(Address(32), Address(48));
     let machine = Machine::boot(2);
     let (host, both) = (Host::claim(&machine, 0), CoreSet::first(2));
     let launch = machine.launch([u32::MAX, 1, 1], ONE, |_, _, groups| {

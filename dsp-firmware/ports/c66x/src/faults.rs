@@ -57,8 +57,7 @@ extern "C" fn exception(place: Address, flags: u32, internal: u32, link: Address
     if let Some(fault) = fault.filter(|_| escape::is_in_kernel()) {
         Volatile::at(platform().xmc, CLEAR_REFUSAL).write(1_u32);
         enable();
-        let is_loaded = platform().shared.contains(Span::new(place, Size(1)));
-        escape::leave_exception(fault.at(if is_loaded { place } else { call_before(link) }));
+        escape::leave_exception(fault.at(place, call_before(link)));
     }
     match INTERNAL.get(internal.trailing_zeros() as usize) {
         Some(cause) => crash(format_args!("{cause} at {place:?}")),
@@ -92,7 +91,7 @@ unsafe extern "C" {
 
 #[unsafe(no_mangle)]
 extern "C" fn trapped(link: Address) -> ! {
-    escape::leave(Fault::new(Cause::TRAP).at(call_before(link)))
+    escape::leave(Fault::new(Cause::TRAP).at(Address(0), call_before(link)))
 }
 
 /// What a trap in the firmware's own code calls.

@@ -206,11 +206,13 @@ impl Ring {
 
     #[inline(always)]
     fn next(&self) -> Option<Buffer> {
-        if self.field::<u16>(Self::AVAILABLE + Self::COUNT).read() == self.count.get() {
+        let offered = self.field::<u16>(Self::AVAILABLE + Self::COUNT).read();
+        // More than the ring holds is nonsense, and would keep the core from its work.
+        if !(1..=RING_ENTRIES).contains(&offered.wrapping_sub(self.count.get()).into()) {
             return None;
         }
         let entry = self.field::<u16>(Self::AVAILABLE + Self::ENTRIES + 2 * self.slot());
-        let descriptor = u32::from(entry.read());
+        let descriptor = u32::from(entry.read()) % RING_ENTRIES;
         let start = Address(self.field::<u32>(16 * descriptor).read() | Self::DDR);
         Some(Buffer { descriptor, start })
     }

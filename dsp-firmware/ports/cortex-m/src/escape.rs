@@ -142,11 +142,10 @@ extern "C" fn handle(frame: *const Frame) -> *mut Frame {
         Exception::Other => Fault::new(Cause::INSTRUCTION),
     };
     // The link register points just past a call, and has the Thumb bit.
-    let places = [frame.program_counter, frame.link.wrapping_sub(2)];
-    let place = places.into_iter().find(|&it| in_kernels(it));
+    let (place, caller) = (frame.program_counter, frame.link.wrapping_sub(2));
     FAULT
         .lock()
-        .get_or_insert(fault.at(Address(place.unwrap_or(0))));
+        .get_or_insert(fault.at(Address(place), Address(caller)));
 
     const THUMB: u32 = 1 << 24;
     let next = ptr::with_exposed_provenance_mut::<Frame>(way_back as usize).wrapping_sub(1);

@@ -99,8 +99,8 @@ extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut c_void) 
         }
         _ => Fault::new(Cause::INSTRUCTION),
     };
-    let place = in_kernels(code).or_else(|| caller(stack));
-    let [code, stack] = escape::give_up(fault.at(place.unwrap_or_default()));
+    let [place, caller] = [in_kernels(code), caller(stack)].map(Option::unwrap_or_default);
+    let [code, stack] = escape::give_up(fault.at(place, caller));
     registers[REG_RIP as usize] = code as i64;
     registers[REG_RSP as usize] = stack as i64;
     // A string instruction may have been running backwards.
@@ -131,7 +131,7 @@ fn in_kernels(address: usize) -> Option<Address> {
     shared.contains(byte).then_some(byte.start)
 }
 
-/// The kernel's call of the service that runs, by the nearest return address on the stack.
+/// The call of the function that runs, by the nearest return address on the stack.
 fn caller(stack_pointer: usize) -> Option<Address> {
     const CALL: u8 = 0xe8;
     let (stack, start) = (KERNEL_STACK.get(), u32::try_from(stack_pointer & !7).ok()?);

@@ -13,8 +13,8 @@ use sidecore_runtime::{Context, Device};
 /// Check all that the devices need, and print the fix for whatever is missing
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Then run kernels that try the doorbells, caches, lock and recovery. One crashes a core on
-    /// purpose, which fails other programs' commands
+    /// Then run kernels that try the doorbells, caches, lock and recovery. One faults on
+    /// purpose, which on a board may fail other programs' commands
     #[arg(long)]
     self_test: bool,
 }

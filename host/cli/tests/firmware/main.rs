@@ -1,6 +1,7 @@
 //! The C66x firmware as Linux sees it, and the files that Linux needs for each board.
 
 mod rig;
+mod rpmsg;
 
 use std::fs;
 use std::io::Write;

@@ -101,6 +101,12 @@ impl Rig {
 
     /// Gives the first core a launch in groups of one, and asks to be rung at its end.
     pub fn launch(&mut self, kernel: &str, items: u32, arguments: &[u32]) {
+        self.submit(kernel, items, arguments);
+        self.call(FIRST, false);
+    }
+
+    /// The same, without ringing the core.
+    pub fn submit(&mut self, kernel: &str, items: u32, arguments: &[u32]) {
         let (image, placed) = self.kernels.as_ref().unwrap();
         let kernels = image.manifest().kernels();
         let index = kernels.iter().position(|it| it.name == kernel).unwrap();
@@ -132,7 +138,6 @@ impl Rig {
         command.write(terms, &self.window, channel.commands(), at);
         self.window.store(channel.alarm(), at + command.size());
         self.window.store(channel.submitted(), at + command.size());
-        self.call(FIRST, false);
     }
 
     /// Runs until every core sleeps, and gives what they have sent.

@@ -134,6 +134,8 @@ fn run_clang(source: &Source, options: &BuildOptions, dialect: Dialect) -> io::R
     add(&system_includes());
     add(&[&format!("-fdebug-prefix-map={EMBEDDED}=")]);
     add(&["-fdebug-compilation-dir=."]);
+    // The parser runs out of stack before it reaches its own limit.
+    add(&["-fbracket-depth", "1000"]);
     add(&["-iquote", EMBEDDED, "-iquote", ".", "-I", EMBEDDED]);
     add(&["-ivfsoverlay", &overlay.path()]);
     add(&["-header-include-file", &included.path()]);

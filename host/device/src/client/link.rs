@@ -182,3 +182,60 @@ impl Link {
         Ok(true)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use sidecore_abi::mailbox::{ClientId, Mailbox};
+    use sidecore_abi::{Address, CoreId, CoreSet, Span, Word};
+    use sidecore_fuzz::{awkward, fuzz};
+
+    use super::*;
+    use crate::mapping::Mapping;
+
+    /// No more outcomes come than there were commands, and no more output than the ring holds.
+    #[test]
+    fn fuzz_answers_of_the_firmware() {
+        let mailbox = Mailbox::new(Address(0xa000_0000), 1);
+        let mapping = Mapping::new(c"test", mailbox.span().size, mailbox.span()).unwrap();
+        let (window, channel) = (mapping.window(), mailbox.channel(ClientId(0), CoreId(0)));
+        fuzz("answers of the firmware", 20_000, |random| {
+            let start = Position(awkward(random, 0) & !127);
+            let words = Span::new(channel.span().start, Size(512));
+            window.fill(words, &[0; _]);
+            window.store(channel.submitted(), start);
+            window.store(channel.output_written(), Position(awkward(random, 0)));
+            let mut link = Link::new(window, channel);
+            for _ in 0..8 {
+                let (cores, timed) = (CoreSet::first(1), random.bool());
+                assert!(link.submit(window, &Command::Marker, Terms { cores, timed }));
+            }
+            let (ring, output) = (channel.output(), link.output_read);
+            let end = ring.write(window, output, [0_u32, 4, 7, 1, 0].as_bytes());
+            window.store(channel.output_written(), end);
+            let done = start + Size(128 * random.u32(..=8));
+            window.store(channel.completed(), done);
+            window.store(channel.failed(), done);
+            window.store(channel.failures(), random.u32(..2));
+
+            for _ in 0..random.u32(..4) {
+                let places = [
+                    channel.completed().0 + Size(4 * random.u32(..6)),
+                    channel.outcome(start).0 + Size(4 * random.u32(..8)),
+                    ring.0.start + ring.offset(Position(output.0 & !3) + Size(4 * random.u32(..6))),
+                ];
+                let at = random.choice(places).unwrap();
+                window.store(Word::at(at), awkward(random, window.load(Word::at(at))));
+            }
+            let mut printed = 0;
+            let drained = link.drain(window, |_, bytes| {
+                printed += bytes.len() + size_of::<Header>()
+            });
+            assert!(printed <= ring.0.size.bytes() + size_of::<Header>());
+            let outcomes = Vec::from_iter(std::iter::from_fn(|| link.take(window).ok()?).take(9));
+            assert!(outcomes.len() <= 8);
+            let mut times = outcomes.iter().filter_map(|it| it.times);
+            assert!(times.all(|[started, ended]| started <= ended));
+            drained.is_ok() && !outcomes.is_empty()
+        });
+    }
+}

@@ -17,7 +17,9 @@ use nix::unistd::getppid;
 use parking_lot::Mutex;
 
 use crate::watch::{TICK, Watch};
-use crate::{Description, Error, Memory, host_bell, installation, system};
+use crate::{
+    Description, Error, Kind, Memory, ask_to_run_promptly, host_bell, installation, system,
+};
 
 /// The subcommand of `sidecore` that hosts cores.
 pub const SERVE: &str = "serve";
@@ -54,10 +56,14 @@ impl Process {
         let (started, start) = mpsc::channel();
         let overrun = Arc::new(OnceLock::new());
         let (ended, overran) = (end.clone(), overrun.clone());
+        let runs_natively = device.kind == Kind::Cpu;
         // The child dies with the thread that started it, so that has to be one of ours.
         let keeper = thread::Builder::new()
             .name("sidecore-keeper".into())
             .spawn(move || {
+                if runs_natively {
+                    ask_to_run_promptly();
+                }
                 let child = command.spawn().map(|child| Arc::new(Mutex::new(child)));
                 drop(command);
                 let kept = child.as_ref().ok().cloned();

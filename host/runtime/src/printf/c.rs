@@ -4,6 +4,9 @@ use std::ffi::{CStr, CString, c_int};
 
 use nix::libc::snprintf;
 
+/// The largest width or precision. The text is made in the application's memory.
+const WIDEST: u32 = 65_536;
+
 pub enum Value<'a> {
     Signed(i64),
     Unsigned(u64),
@@ -23,6 +26,11 @@ pub fn convert(layout: &[u8], conversion: u8, value: &Value<'_>, text: &mut Vec<
         Value::Text(_) => (b"s", b""),
     };
     if !conversions.contains(&conversion) || !layout.iter().all(is_layout) {
+        return None;
+    }
+    let numbers = layout.split(|it| !it.is_ascii_digit());
+    let mut numbers = numbers.filter_map(|it| str::from_utf8(it).ok().filter(|it| !it.is_empty()));
+    if !numbers.all(|it| it.parse().is_ok_and(|it: u32| it <= WIDEST)) {
         return None;
     }
     let format = CString::new([b"%", layout, length, &[conversion]].concat()).ok()?;

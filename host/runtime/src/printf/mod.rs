@@ -23,9 +23,10 @@ pub fn emit(text: &[u8]) {
 
 fn read_string(memory: &Memory, start: Address) -> Option<CString> {
     const STEP: Size = Size(64);
+    const LONGEST: usize = 1 << 20;
     let (window, mut bytes) = (memory.window(), Vec::new());
     let mut rest = Span::new(start, Size(window.span().end().0.checked_sub(start.0)?));
-    while window.span().contains(rest) && rest.size != Size(0) {
+    while window.span().contains(rest) && rest.size != Size(0) && bytes.len() <= LONGEST {
         let (part, old);
         ((part, rest), old) = (rest.split(STEP.min(rest.size)), bytes.len());
         bytes.resize(old + part.size.bytes(), 0);
@@ -161,6 +162,33 @@ mod tests {
     use zerocopy::IntoBytes;
 
     use super::*;
+
+    #[test]
+    fn fuzz_messages_of_kernels() {
+        const WORDS: [&str; 12] = [
+            "%",
+            "%v4",
+            "%v0",
+            "hh",
+            "hl",
+            "l",
+            "d",
+            "s",
+            "f",
+            "a",
+            ".",
+            "999999999",
+        ];
+        let format = sidecore_fuzz::Samples::new([b"%-8.3f %v2hlx %s %c %p %%\n".to_vec()], &WORDS);
+        let message = [1_u32, 4, 7, 8, 1, 2, 4, 2, 4, 65, 4, 9];
+        let message = sidecore_fuzz::Samples::new([message.as_bytes().to_vec()], &[]);
+        sidecore_fuzz::fuzz("printf messages", 5000, |random| {
+            let (format, mut text) = (CString::new(format.mutant(random)).ok(), Vec::new());
+            format_with(&|_| format.clone(), &message.mutant(random), &mut text);
+            assert!(text.len() < 16 << 20);
+            !text.is_empty()
+        });
+    }
 
     fn printed(format: &str, arguments: &[&[u8]]) -> String {
         let mut message = 1_u32.to_le_bytes().to_vec();

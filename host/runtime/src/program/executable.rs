@@ -1,10 +1,14 @@
 use std::sync::Arc;
 
 use sidecore_abi::command::{Launch, Needs};
+use sidecore_abi::fault::Fault;
 use sidecore_abi::kernel::Range;
 use sidecore_abi::{Address, Size};
 use sidecore_device::Loaded;
 use sidecore_image::{Image, Kernel};
+
+/// How far back a source line is looked for.
+const NEAR: Size = Size(64);
 
 /// A binary whose code is loaded on one device.
 pub struct Executable {
@@ -43,11 +47,20 @@ impl Entry {
         self.executable.loaded.launch(self.index, range, needs)
     }
 
-    /// The source line of the code at `address`, if the program was built with `-g`.
-    pub fn line_at(&self, address: Address) -> Option<String> {
+    /// The source line that is to blame, if the program was built with `-g`.
+    pub fn line_of(&self, fault: Fault) -> Option<String> {
         let Executable { image, loaded } = &*self.executable;
-        let offset = Size(address.0.checked_sub(loaded.span().start.0)?);
-        image.lines().ok()?.at(offset).map(ToString::to_string)
+        let lines = image.lines().ok()?;
+        let line_at = |address: Address| {
+            let offset = address.0.checked_sub(loaded.span().start.0)?;
+            let function = lines.function_at(Size(offset))?;
+            // What the compiler adds, such as a wait, has no line. The code before it has.
+            let near = (offset.saturating_sub(NEAR.0)..=offset).rev().map(Size);
+            near.take_while(|&it| lines.function_at(it) == Some(function))
+                .find_map(|it| lines.at(it))
+        };
+        let line = line_at(fault.place).or_else(|| line_at(fault.caller));
+        line.map(ToString::to_string)
     }
 
     /// Whether one argument block serves both.

@@ -166,6 +166,11 @@ impl Job {
             target,
         }) {
             Ok(reply) => {
+                if reply.outcome == Err(Failure::Compiler) {
+                    self.program
+                        .context()
+                        .report(Error::Build(reply.log.trim_end().into()));
+                }
                 let image = image_of(reply.outcome, &reply.log);
                 if let Some(source) = self.program.source().filter(|_| ti::keeps_files()) {
                     keep_files(source, image.as_deref().ok());

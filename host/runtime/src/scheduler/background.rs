@@ -96,6 +96,7 @@ impl Background {
 }
 
 fn run() {
+    sidecore_device::ask_to_run_promptly();
     let mut state = lock();
     loop {
         state.background.mode = Mode::Awake;

@@ -14,15 +14,15 @@ mod work;
 use std::mem;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{self, Arc, LazyLock, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use background::Background;
 use driver::Driver;
-use graph::{BETWEEN_AUDITS, Callback, Graph};
+use graph::{BETWEEN_AUDITS, Call, Callback, Graph};
 pub use graph::{DriverId, NodeId};
 pub use order::{Events, Fence, Order};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use sidecore_abi::command::Nanos;
 use sidecore_abi::futex::{Bell, Ticket};
 use sidecore_device::{Client, host_bell, now};
@@ -34,7 +34,8 @@ use crate::{Blocking, Error, Event, Result, Status};
 /// How long a waiting thread spins. It covers waking a core that has gone to sleep.
 const SPIN: Nanos = Nanos::micros(100);
 
-static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
+/// The standard lock, as a thread that waits for it neither allocates nor gives up its time slice.
+static STATE: LazyLock<sync::Mutex<State>> = LazyLock::new(sync::Mutex::default);
 /// How many threads are dropping garbage.
 static DISPOSERS: AtomicUsize = AtomicUsize::new(0);
 
@@ -53,7 +54,7 @@ struct Locked(Option<MutexGuard<'static, State>>);
 
 #[inline]
 fn lock() -> Locked {
-    Locked(Some(STATE.lock()))
+    Locked(Some(STATE.lock().unwrap_or_else(PoisonError::into_inner)))
 }
 
 fn bell() -> &'static Bell {
@@ -257,6 +258,11 @@ pub fn call_back(event: &Event, trigger: Status, callback: Callback) {
         log::error!("callbacks cannot run: {error}");
     }
     state.graph.call_back(event, trigger, callback);
+}
+
+/// Has the background thread make `call`.
+pub fn call(call: Call) {
+    lock().graph.calls.push_back(call);
 }
 
 pub fn user_event() -> Event {

@@ -128,7 +128,7 @@ impl Work {
     /// The error for a core's account of why this failed.
     pub fn blame(&self, fault: Fault) -> Error {
         let line = match self.action() {
-            Some(Action::Launch(_, entry)) => entry.line_at(fault.place),
+            Some(Action::Launch(_, entry)) => entry.line_of(fault),
             _ => None,
         };
         let command = self.describe();
