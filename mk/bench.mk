@@ -1,7 +1,7 @@
 # The benchmarks. Other fragments may add theirs to `bench`.
 
 PEERS ?= $(DOWNLOADS)/peers
-ROUNDS ?= 5
+ROUNDS ?= 3
 CONTESTANTS = --rounds $(ROUNDS) \
 	--sidecore "$(STAGE)/etc/OpenCL/vendors/sidecore.icd" \
 	--pocl "$(PEERS)/etc/OpenCL/vendors/pocl.icd" \
@@ -14,7 +14,7 @@ bench:: bench-peers bench-kernels ## Run the benchmarks
 peers: client-packages
 	@scripts/conda-environment "$(PEERS)" pocl-cpu=7.1 intel-opencl-rt=2025.3
 
-bench-peers: stage peers ## Time cpu beside PoCL and Intel; ONLY="NAME..." picks rows
+bench-peers: stage peers test-packages ## Time cpu beside PoCL and Intel; ONLY="NAME..." picks rows
 	@"$(OUT)/release/sidecore-bench" compare $(CONTESTANTS) $(ONLY)
 
 bench-kernels: stage peers tic6x-toolchain ## Time ordinary kernels; ONLY="c66x tuning" picks tables, sets, kernels

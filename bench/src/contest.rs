@@ -1,12 +1,12 @@
-//! Running one row on each implementation in turn.
+//! Running rows on each implementation in turn.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, path};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use tempfile::TempDir;
 
@@ -58,8 +58,15 @@ impl Contest {
 
     /// A command that runs this program on one implementation.
     pub fn client(&self, implementation: usize) -> Result<Command> {
+        let icd_file = path::absolute(&self.icd_files[SIDECORE])?;
+        let prefix = prefix_of(&icd_file);
+        let prefix = prefix.context("Sidecore's .icd file is outside its installation")?;
+        let mut path = prefix.join("bin").into_os_string();
+        path.extend([":".into(), env::var_os("PATH").unwrap_or_default()]);
+
         let mut command = Command::new(env::current_exe()?);
         command
+            .env("PATH", path)
             .env(
                 "OCL_ICD_VENDORS",
                 path::absolute(&self.icd_files[implementation])?,
@@ -67,27 +74,41 @@ impl Contest {
             .env("SIDECORE_DEVICE", "cpu")
             .env("RUST_LIB_BACKTRACE", "0")
             .env("SIDECORE_CACHE_DIR", self.scratch.path().join("sidecore"))
+            .env("XDG_CACHE_HOME", self.scratch.path())
             .env("POCL_CACHE_DIR", self.scratch.path().join("pocl"));
         Ok(command)
     }
 
-    pub fn medians(&self, row: &Row) -> Result<[Duration; 3]> {
-        let mut figures = NAMES.map(|_| Vec::new());
+    /// Measures `rows` in one process for each implementation and round.
+    pub fn medians(&self, rows: &[&'static Row], thorough: bool) -> Result<Vec<Outcome>> {
+        let mut figures = vec![NAMES.map(|_| Vec::new()); rows.len()];
         for round in 0..self.rounds as usize {
             for turn in 0..NAMES.len() {
                 let implementation = (round + turn) % NAMES.len();
-                figures[implementation].push(self.measure(row, implementation)?);
+                let results = self.measure(rows, implementation, thorough)?;
+                for (figures, line) in figures.iter_mut().zip(results.lines()) {
+                    figures[implementation].extend(line.parse().map(Duration::from_nanos));
+                }
             }
         }
-        Ok(figures.map(median))
+        let outcome = |(&row, [ours, pocl, intel]): (_, [Vec<_>; 3])| Outcome {
+            row,
+            ours: median(ours),
+            peers: [pocl, intel].map(|it| (!it.is_empty()).then(|| median(it))),
+        };
+        Ok(rows.iter().zip(figures).map(outcome).collect())
     }
 
-    fn measure(&self, row: &Row, implementation: usize) -> Result<Duration> {
+    /// Gives a line for each row: its nanoseconds, or nothing if it is not for a peer.
+    fn measure(&self, rows: &[&Row], implementation: usize, thorough: bool) -> Result<String> {
         let result = self.scratch.path().join("result");
         let output = self
             .client(implementation)?
-            .args(["measure", row.name])
+            .arg("measure")
+            .args((implementation != SIDECORE).then_some("--peer"))
+            .args((!thorough).then_some("--hurry"))
             .arg(&result)
+            .args(rows.iter().map(|it| it.name))
             .stdout(File::create(self.scratch.path().join("printed"))?)
             .output()?;
         ensure!(
@@ -97,6 +118,33 @@ impl Contest {
             output.status,
             String::from_utf8_lossy(&output.stderr).trim()
         );
-        Ok(Duration::from_nanos(fs::read_to_string(result)?.parse()?))
+        Ok(fs::read_to_string(result)?)
+    }
+}
+
+/// The installation whose `etc/OpenCL/vendors` holds this file.
+pub fn prefix_of(icd_file: &Path) -> Option<&Path> {
+    icd_file.ancestors().nth(4)
+}
+
+pub struct Outcome {
+    pub row: &'static Row,
+    pub ours: Duration,
+    /// PoCL's, then Intel's.
+    pub peers: [Option<Duration>; 2],
+}
+
+impl Outcome {
+    pub fn take_peers_of_twin(&mut self, earlier: &[Self]) {
+        let twin = earlier.iter().find(|it| Some(it.row.name) == self.row.twin);
+        self.peers = twin.unwrap_or(self).peers;
+    }
+
+    pub fn faster_peer(&self) -> Option<Duration> {
+        self.peers.into_iter().flatten().min()
+    }
+
+    pub fn against(&self, peer: Option<Duration>) -> Option<f64> {
+        Some(peer?.div_duration_f64(self.ours))
     }
 }

@@ -8,20 +8,27 @@ use anyhow::{Result, ensure};
 use opencl_client::{Program, Session};
 
 use super::{Row, feature};
-use crate::timing::{collect, timed};
+use crate::timing::{collect, repeat, timed};
+
+/// The constant of the sources that are built again and again.
+pub const SEEN: u32 = 7;
+/// The second argument of their kernel.
+pub const MIX_ROUNDS: u32 = 3;
 
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
-    feature("build-small", "build new source with 1 function, and run it", || build(1, never_seen)),
-    feature("build-large", "with 100 functions", || build(100, never_seen)),
-    feature("link-small", "compile two new sources, link them, and run that", || link(1)),
-    feature("link-large", "with 100 functions", || link(100)),
-    feature("cached-small", "build source that was built before, and run it", || build(1, || 7)),
-    feature("cached-large", "with 100 functions", || build(100, || 7)),
+    feature("build-small", "Build and run: 1 function", || build(1, never_seen)),
+    feature("build-large", "100", || build(100, never_seen)),
+    feature("link-small", "Compile two sources, link and run", || link(1)),
+    feature("link-large", "", || link(100)),
+    feature("cached-small", "Build again and run", || build(1, || SEEN)),
+    feature("cached-large", "", || build(100, || SEEN)),
+    feature("binary-small", "Load a binary and run", || load(1)),
+    feature("binary-large", "", || load(100)),
 ];
 
 /// A constant that makes a source miss every cache.
-fn never_seen() -> u32 {
+pub fn never_seen() -> u32 {
     RandomState::new().hash_one(()) as u32
 }
 
@@ -50,17 +57,20 @@ fn kernel(seed: u32) -> String {
     )
 }
 
-fn run_and_check(cl: &Session, program: &Program, functions: u32, seed: u32) -> Result<()> {
-    const ROUNDS: u32 = 3;
+/// A whole program, whose kernel is `k`.
+pub fn source(functions: u32, seed: u32) -> String {
+    library(functions, seed) + &kernel(seed)
+}
+
+pub fn check(result: u32, functions: u32, seed: u32) -> Result<()> {
     let mix = |x: u32, n| {
-        (0..ROUNDS).fold(x, |x, i| {
+        (0..MIX_ROUNDS).fold(x, |x, i| {
             (x ^ seed)
                 .rotate_left(n)
                 .wrapping_mul(33)
                 .wrapping_add(i.max(x >> 28))
         })
     };
-    let result: u32 = cl.result(&mut program.kernel("k")?, &[&ROUNDS])?;
     ensure!(
         result == (0..functions).fold(seed, mix),
         "the kernel's result is wrong"
@@ -68,11 +78,30 @@ fn run_and_check(cl: &Session, program: &Program, functions: u32, seed: u32) -> 
     Ok(())
 }
 
+fn run_and_check(cl: &Session, program: &Program, functions: u32, seed: u32) -> Result<()> {
+    let result = cl.result(&mut program.kernel("k")?, &[&MIX_ROUNDS])?;
+    check(result, functions, seed)
+}
+
+fn load(functions: u32) -> Result<Duration> {
+    let cl = Session::open()?;
+    let binaries = cl.build(source(functions, SEEN), "")?.binaries()?;
+    let samples = repeat(|| {
+        let (program, _) = cl
+            .context
+            .program_from_binaries(&[(&cl.device, &binaries[0])]);
+        let program = program?;
+        program.build("")?;
+        run_and_check(&cl, &program, functions, SEEN)
+    })?;
+    Ok(samples.median())
+}
+
 fn build(functions: u32, seed: fn() -> u32) -> Result<Duration> {
     let cl = Session::open()?;
     let samples = collect(|| {
         let seed = seed();
-        let source = library(functions, seed) + &kernel(seed);
+        let source = source(functions, seed);
         timed(|| run_and_check(&cl, &cl.build(source, "")?, functions, seed))
     })?;
     Ok(samples.median())

@@ -15,12 +15,12 @@ const TWO_IN_ORDER: &[u64] = &[0, 0];
 
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
-    feature("chain-small", "4 kernels chained by events, out of order", || chain(OUT_OF_ORDER, 4)),
-    feature("chain-large", "1,000 kernels", || chain(OUT_OF_ORDER, 1000)),
-    feature("ping-pong-small", "4 such kernels, across two queues", || chain(TWO_IN_ORDER, 4)),
-    feature("ping-pong-large", "1,000 kernels", || chain(TWO_IN_ORDER, 1000)),
-    feature("callback-small", "launch a kernel and hear of its end by callback", || callbacks(1)),
-    feature("callback-large", "1,000 kernels", || callbacks(1000)),
+    feature("chain-small", "Kernels chained by events, out of order: 4", || chain(OUT_OF_ORDER, 4)),
+    feature("chain-large", "1,000", || chain(OUT_OF_ORDER, 1000)),
+    feature("ping-pong-small", "The same across two queues", || chain(TWO_IN_ORDER, 4)),
+    feature("ping-pong-large", "", || chain(TWO_IN_ORDER, 1000)),
+    feature("callback-small", "Kernels with callbacks: 1", || callbacks(1)),
+    feature("callback-large", "1,000", || callbacks(1000)),
 ];
 
 fn chain(queue_flags: &[u64], length: u32) -> Result<Duration> {

@@ -13,12 +13,12 @@ const GROUP: usize = 256;
 
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
-    feature("atomic-small", "a global histogram of 256 items", || histogram(GLOBAL, GROUP)),
-    feature("atomic-large", "1 Mi items", || histogram(GLOBAL, 1 << 20)),
-    feature("local-small", "the same, counted in local memory first", || histogram(LOCAL, GROUP)),
-    feature("local-large", "1 Mi items", || histogram(LOCAL, 1 << 20)),
-    feature("printf-small", "a kernel that prints 1 line to a file", || printf(1)),
-    feature("printf-large", "4,096 lines", || printf(4096)),
+    feature("atomic-small", "Global histogram: 256 items", || histogram(GLOBAL, GROUP)),
+    feature("atomic-large", "1 Mi", || histogram(GLOBAL, 1 << 20)),
+    feature("local-small", "The same through local memory", || histogram(LOCAL, GROUP)),
+    feature("local-large", "", || histogram(LOCAL, 1 << 20)),
+    feature("printf-small", "`printf` to a file: 1 line", || printf(1)),
+    feature("printf-large", "4,096", || printf(4096)),
 ];
 
 const GLOBAL: &str = "
@@ -66,6 +66,8 @@ fn histogram(source: &str, items: usize) -> Result<Duration> {
 }
 
 fn printf(lines: usize) -> Result<Duration> {
+    let output = "/proc/self/fd/1";
+    let earlier = fs::metadata(output)?.len() as usize;
     let cl = Session::open()?;
     let kernel = cl.kernel(
         r#"kernel void print(void) {
@@ -77,13 +79,12 @@ fn printf(lines: usize) -> Result<Duration> {
     // Intel's runtime leaves the last lines in C's buffer, and is not charged for them.
     // SAFETY: a null stream stands for all of them.
     unsafe { nix::libc::fflush(std::ptr::null_mut()) };
-    let output = "/proc/self/fd/1";
     ensure!(
         fs::metadata(output)?.is_file(),
         "this row needs its output sent to a file"
     );
     let printed = fs::read_to_string(output)?;
-    let intact = printed
+    let intact = printed[earlier..]
         .lines()
         .filter(|line| line.starts_with("item ") && line.ends_with(": 1.50 2,3"));
     ensure!(

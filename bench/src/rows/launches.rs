@@ -11,59 +11,27 @@ use anyhow::{Context, Result, ensure};
 use opencl_client::sys::{CL_DEVICE_NAME, CL_DRIVER_VERSION};
 use opencl_client::{HostMemory, Session, processes};
 
-use super::{Counter, Goal, Row};
+use super::{Counter, Goal, Row, row};
 use crate::timing::{Samples, collect, repeat, timed};
 
+const TWICE: Goal = Goal::FasterPeer(2.0);
+const HALF: Goal = Goal::Pocl(0.5);
+
+#[rustfmt::skip]
 pub const ROWS: &[Row] = &[
-    Row {
-        name: "launch",
-        what: "enqueue one tiny kernel and finish",
-        goal: Goal::FasterPeer(2.0),
-        measure: || Ok(launches(1)?.median()),
-    },
-    Row {
-        name: "stream",
-        what: "per kernel, 2,000 dependent ones enqueued and then finished",
-        goal: Goal::FasterPeer(2.0),
-        measure: || Ok(launches(2000)?.median() / 2000),
-    },
-    Row {
-        name: "round-trip",
-        what: "write 4 KiB, run a kernel, read it back",
-        goal: Goal::FasterPeer(2.0),
-        measure: round_trip,
-    },
-    Row {
-        name: "start-up",
-        what: "process start to first result, with any build cache warm",
-        goal: Goal::FasterPeer(2.0),
-        measure: start_up,
-    },
-    Row {
-        name: "paused",
-        what: "`launch` after a pause of 1 ms",
-        goal: Goal::None,
-        measure: launch_after_pause,
-    },
-    Row {
-        name: "busy-median",
-        what: "`launch` while every core has other work",
-        goal: Goal::Pocl(0.5),
-        measure: || Ok(with_every_core_busy(|| launches(1))?.median()),
-    },
-    Row {
-        name: "busy-mean",
-        what: "the same as a mean, which rare long waits count in",
-        goal: Goal::Pocl(0.5),
-        measure: || Ok(with_every_core_busy(|| launches(1))?.mean()),
-    },
-    Row {
-        name: "idle",
-        what: "CPU time of all processes over an idle second",
-        goal: Goal::None,
-        measure: idle,
-    },
+    row("launch", "Enqueue one tiny kernel and finish", || median(1)).aiming_at(TWICE),
+    row("stream", "Each of 2,000 dependent kernels", || Ok(median(2000)? / 2000)).aiming_at(TWICE),
+    row("round-trip", "Write 4 KiB, run a kernel, read it back", round_trip).aiming_at(TWICE),
+    row("start-up", "Process start to first result, build cached", start_up).aiming_at(TWICE),
+    row("paused", "One launch after a pause of 1 ms", launch_after_pause),
+    row("busy-median", "One launch while every core has other work", || Ok(busy_launches()?.median())).aiming_at(HALF),
+    row("busy-mean", "The same as a mean, in which rare long waits count", || Ok(busy_launches()?.mean())).aiming_at(HALF),
+    row("idle", "CPU time in an idle second", idle),
 ];
+
+fn median(per_finish: u32) -> Result<Duration> {
+    Ok(launches(per_finish)?.median())
+}
 
 fn launches(per_finish: u32) -> Result<Samples> {
     let cl = Session::open()?;
@@ -141,14 +109,14 @@ fn start_up() -> Result<Duration> {
     Ok(samples.median())
 }
 
-fn with_every_core_busy(measure: fn() -> Result<Samples>) -> Result<Samples> {
+fn busy_launches() -> Result<Samples> {
     let done = AtomicBool::new(false);
     let cores = thread::available_parallelism()?.get();
     thread::scope(|scope| {
         for _ in 0..cores {
             scope.spawn(|| (0_u64..).map(black_box).find(|_| done.load(Relaxed)));
         }
-        let samples = measure();
+        let samples = launches(1);
         done.store(true, Relaxed);
         samples
     })

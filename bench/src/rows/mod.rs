@@ -1,10 +1,16 @@
 //! What is measured. Every row checks the results of the work that it times.
 
 mod builds;
+mod calls;
+mod commands;
 mod events;
 mod kernels;
 mod launches;
 mod memory;
+mod python;
+mod queries;
+mod rust;
+pub mod stand_ins;
 
 use std::time::Duration;
 
@@ -13,11 +19,40 @@ use opencl_client::{Buffer, Kernel, Session};
 
 pub use launches::first_result;
 
+pub struct Table {
+    pub title: &'static str,
+    /// A part's rows run in one process, unless they are `thorough`.
+    pub parts: &'static [&'static [Row]],
+    /// Each row has a process of its own, and longer to run.
+    pub thorough: bool,
+}
+
+#[rustfmt::skip]
+pub const TABLES: &[Table] = &[
+    Table { title: "Dispatch", parts: &[launches::ROWS], thorough: true },
+    Table {
+        title: "Commands and builds",
+        parts: &[memory::ROWS, events::ROWS, builds::ROWS, kernels::ROWS],
+        thorough: false,
+    },
+    Table { title: "Other calls", parts: &[calls::ROWS, queries::ROWS], thorough: false },
+    Table { title: "Rust", parts: &[rust::ROWS], thorough: false },
+    Table { title: "pyopencl", parts: &[python::ROWS], thorough: false },
+    Table { title: "The command line", parts: &[commands::ROWS], thorough: false },
+];
+
+type Measure = fn() -> Result<Duration>;
+
+/// Rows named `NAME-small` and `NAME-large` share a line of the report.
 pub struct Row {
     pub name: &'static str,
     pub what: &'static str,
     pub goal: Goal,
-    pub measure: fn() -> Result<Duration>,
+    pub measure: Measure,
+    /// The same job on a peer, if it has a way to do that.
+    pub on_peers: Option<Measure>,
+    /// An earlier row that has timed the peers on this job.
+    pub twin: Option<&'static str>,
 }
 
 /// How many times as fast as a peer Sidecore must be.
@@ -28,28 +63,50 @@ pub enum Goal {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Row> {
-    [
-        launches::ROWS,
-        memory::ROWS,
-        events::ROWS,
-        builds::ROWS,
-        kernels::ROWS,
-    ]
-    .into_iter()
-    .flatten()
+    TABLES.iter().flat_map(|it| it.parts).copied().flatten()
 }
 
-/// A row that must be no slower than on PoCL.
-const fn feature(name: &'static str, what: &'static str, measure: fn() -> Result<Duration>) -> Row {
+/// A row that every implementation runs alike.
+const fn row(name: &'static str, what: &'static str, measure: Measure) -> Row {
     Row {
         name,
         what,
-        goal: Goal::Pocl(1.0),
+        goal: Goal::None,
         measure,
+        on_peers: Some(measure),
+        twin: None,
+    }
+}
+
+/// A row that must be no slower than on PoCL.
+const fn feature(name: &'static str, what: &'static str, measure: Measure) -> Row {
+    row(name, what, measure).aiming_at(Goal::Pocl(1.0))
+}
+
+impl Row {
+    const fn aiming_at(self, goal: Goal) -> Self {
+        Self { goal, ..self }
+    }
+
+    const fn against(self, on_peers: Measure) -> Self {
+        let on_peers = Some(on_peers);
+        Self { on_peers, ..self }
+    }
+
+    const fn like(self, twin: &'static str) -> Self {
+        let twin = Some(twin);
+        Self { twin, ..self }.alone()
+    }
+
+    const fn alone(self) -> Self {
+        let on_peers = None;
+        Self { on_peers, ..self }
     }
 }
 
 /// A tiny kernel that adds one to each word of its buffer, and so counts its launches.
+const COUNT: &str = "kernel void count(global uint *words) { words[get_global_id(0)]++; }";
+
 struct Counter {
     kernel: Kernel,
     words: Buffer,
@@ -57,19 +114,21 @@ struct Counter {
 
 impl Counter {
     fn new(cl: &Session, words: usize) -> Result<Self> {
-        let mut kernel =
-            cl.kernel("kernel void count(global uint *words) { words[get_global_id(0)]++; }")?;
+        let mut kernel = cl.kernel(COUNT)?;
         let words = cl.zeros::<u32>(words)?;
         kernel.set(0, &words)?;
         Ok(Self { kernel, words })
     }
 
     fn check(&self, cl: &Session, launches: u32) -> Result<()> {
-        let words = cl.read::<u32>(&self.words)?;
-        ensure!(
-            words.iter().all(|&word| word == launches),
-            "{launches} launches were not all counted"
-        );
-        Ok(())
+        check_counts(&cl.read(&self.words)?, launches)
     }
+}
+
+fn check_counts(words: &[u32], launches: u32) -> Result<()> {
+    ensure!(
+        words.iter().all(|&word| word == launches),
+        "{launches} launches were not all counted"
+    );
+    Ok(())
 }
