@@ -13,7 +13,7 @@ use super::Out;
 use crate::error::{Result, require};
 
 pub enum Answer {
-    Bytes(SmallVec<[u8; 32]>),
+    Bytes(SmallVec<[u8; 64]>),
     /// Each goes where the application's array of pointers says.
     Binaries(Vec<Option<Arc<Image>>>),
 }
@@ -31,21 +31,22 @@ pub fn answer_list<T: IntoBytes + Immutable>(values: &[T]) -> Answer {
 
 /// With exactly one NUL, at the end.
 pub fn answer_text(text: impl AsRef<[u8]>) -> Answer {
-    let visible = text
-        .as_ref()
-        .iter()
-        .map(|&byte| if byte == 0 { b' ' } else { byte });
-    Answer::Bytes(visible.chain([0]).collect())
+    let mut bytes = SmallVec::from_slice(text.as_ref());
+    for byte in &mut bytes {
+        *byte = if *byte == 0 { b' ' } else { *byte };
+    }
+    bytes.push(0);
+    Answer::Bytes(bytes)
 }
 
 impl Answer {
     pub fn handles(handles: impl IntoIterator<Item = *mut c_void>) -> Self {
-        let bytes = |handle: *mut c_void| handle.expose_provenance().to_ne_bytes();
-        Self::Bytes(handles.into_iter().flat_map(bytes).collect())
+        let addresses = handles.into_iter().map(|it| it.expose_provenance());
+        answer_list(&SmallVec::<[usize; 8]>::from_iter(addresses))
     }
 
     pub fn handle(handle: Option<*mut c_void>) -> Self {
-        Self::handles([handle.unwrap_or_default()])
+        answer(handle.unwrap_or_default().expose_provenance())
     }
 
     pub fn flag(value: bool) -> Self {

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use sidecore_build::{Failure, Message, Reply, Request, SERVE};
@@ -15,7 +16,9 @@ use crate::{Error, Result};
 
 /// Without one, only binaries with native code for the device can be built.
 pub fn compiler_available() -> bool {
-    installation::compiler().is_ok()
+    // Applications ask often, and a device's profile should not change under them.
+    static FOUND: LazyLock<bool> = LazyLock::new(|| installation::compiler().is_ok());
+    *FOUND
 }
 
 /// Fails only if there is no compiler. Any other trouble is in the reply.
