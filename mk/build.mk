@@ -8,6 +8,7 @@ SYSROOT ?=
 
 BUILD_PACKAGES := build-essential clang-22 libclang-22-dev libclc-22 llvm-22-dev libzstd-dev zlib1g-dev
 COMMA := ,
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
 # In a cross build these describe the target, but Cargo would also build its own tools with them.
 ifneq ($(TARGET),)
@@ -19,8 +20,9 @@ ABSOLUTE_PREFIX = $(shell realpath --canonicalize-missing --no-symlinks "$(PREFI
 DESTINATION = $(DESTDIR)$(ABSOLUTE_PREFIX)
 INSTALL_PROGRAM := install -D --compare --mode=755
 INSTALL_DATA := install -D --compare --mode=644
+INSTALL_FIRMWARE = $(INSTALL_DATA) -t "$(DESTINATION)/share/sidecore/firmware" "$(FIRMWARE)"/*
 
-.PHONY: setup build programs native-programs cross-setup cross-examples cross-test install stage clean dist
+.PHONY: setup build programs native-programs cross-setup cross-examples cross-test install install-firmware stage clean
 
 setup: ## Install the packages and the Rust toolchain that building needs
 	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES)
@@ -68,25 +70,18 @@ endif
 install:: build ## Install under PREFIX (default /usr/local); honours DESTDIR and TARGET
 	@$(INSTALL_PROGRAM) -t "$(DESTINATION)/bin" $(PROGRAMS:%="$(BUILT)/%")
 	@$(INSTALL_PROGRAM) -t "$(DESTINATION)/lib" "$(BUILT)/libsidecore.so"
-	@$(INSTALL_DATA) -t "$(DESTINATION)/share/sidecore/firmware" "$(FIRMWARE)"/*
+	@$(INSTALL_FIRMWARE)
 	@$(INSTALL_DATA) -t "$(DESTINATION)/share/sidecore" packaging/90-sidecore.rules
 	@install -d "$(DESTINATION)"/{etc/OpenCL/vendors,include}
 	@cp -R boards "$(DESTINATION)/share/sidecore/"
 	@echo "$(ABSOLUTE_PREFIX)/lib/libsidecore.so" >"$(DESTINATION)/etc/OpenCL/vendors/sidecore.icd"
 	@echo "Installed in $(DESTINATION)"
 
+install-firmware: firmware ## Install only the firmware under PREFIX, which `cargo install` leaves out
+	@$(INSTALL_FIRMWARE)
+
 stage: ## Install under target/stage
 	@$(MAKE) install PREFIX="$(STAGE)" DESTDIR= TARGET=
 
 clean: ## Remove everything that was built
 	rm -rf target
-
-DIST := sidecore-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-
-dist: firmware ## Pack the sources, their crates and the firmware, for a build with OFFLINE=1
-	rm -rf "target/$(DIST)"
-	git archive --prefix="$(DIST)/" HEAD | tar --extract --directory target
-	cp -R "$(FIRMWARE)" "target/$(DIST)/firmware"
-	cd "target/$(DIST)" && rm rust-toolchain.toml && cargo vendor --locked --respect-source-config >../vendor.toml
-	cat target/vendor.toml >>"target/$(DIST)/.cargo/config.toml"
-	tar --create --gzip --file "target/$(DIST).tar.gz" --directory target "$(DIST)"

@@ -1,7 +1,7 @@
 # Formatting and static checks.
 
 LINT_TOOLS := target/lint
-SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci scripts tests host/opencl/ti)
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci packaging scripts tests host/opencl/ti)
 PYTHON_FILES = $(shell find . -name target -prune -o -name '*.py' -print)
 
 .PHONY: lint lint-rust lint-shell lint-python
@@ -10,6 +10,8 @@ lint: lint-rust lint-shell lint-python ## Check formatting; run clippy, shellche
 
 lint-rust: setup
 	cargo fmt --all --check
+	rustfmt --edition 2024 --check examples/rust/{build,src/main}.rs
+	RUSTDOCFLAGS=--deny=warnings cargo doc --no-deps -p sidecore-embed -p sidecore-runtime
 	cargo clippy --workspace --all-targets -- --deny warnings
 	cargo clippy $(CORTEX_M_FLAGS) -- --deny warnings
 	cargo clippy $(C66X_FLAGS) -- --deny warnings

@@ -1,6 +1,6 @@
 # A sample Yocto recipe. Its source is the archive that this makes, on a machine with Debian:
 #
-#     make dist
+#     make dist-source
 #
 # It needs a layer with Rust 1.95 or later.
 
@@ -19,7 +19,7 @@ RRECOMMENDS:${PN} = "kernel-module-virtio-rpmsg-bus kernel-module-rpmsg-char ker
 USERADD_PACKAGES = "${PN}"
 GROUPADD_PARAM:${PN} = "--system sidecore"
 
-EXTRA_OEMAKE = "OFFLINE=1 PREBUILT_FIRMWARE=firmware TARGET=${RUST_HOST_SYS} PREFIX=${prefix}"
+EXTRA_OEMAKE = "OFFLINE=1 PREBUILT_FIRMWARE=firmware MANUALS=manuals TARGET=${RUST_HOST_SYS} PREFIX=${prefix}"
 
 do_compile() {
     oe_runmake build
@@ -35,4 +35,5 @@ do_install() {
 # The library has no version in its name, and the firmware is not for the Arm cores.
 FILES_SOLIBSDEV = ""
 FILES:${PN} += "${libdir}/libsidecore.so ${nonarch_base_libdir}/firmware"
+FILES:${PN}-doc += "${datadir}/bash-completion ${datadir}/fish ${datadir}/zsh"
 INSANE_SKIP:${PN} += "arch"

@@ -100,15 +100,22 @@ fn note_installation(report: &mut Report) -> Result<()> {
     }
     let vendors = env::var_os("OCL_ICD_VENDORS").unwrap_or("/etc/OpenCL/vendors".into());
     let vendors = Path::new(&vendors);
-    if vendors.ends_with("sidecore.icd") || vendors.join("sidecore.icd").exists() {
-        return report.line("ok", "loader", &vendors.display().to_string());
-    }
+    let file = match vendors.ends_with("sidecore.icd") {
+        true => vendors.into(),
+        false => vendors.join("sidecore.icd"),
+    };
+    let fix = match fs::read_to_string(&file).as_deref().map(str::trim_end) {
+        Ok(library) if library.starts_with('/') && !Path::new(library).exists() => format!(
+            "{library} is gone; write the full path of libsidecore.so into {}",
+            file.display()
+        ),
+        Ok(_) => return report.line("ok", "loader", &vendors.display().to_string()),
+        Err(_) => {
+            "copy the installation's etc/OpenCL/vendors/sidecore.icd to /etc/OpenCL/vendors".into()
+        }
+    };
     report.line("note", "loader", "OpenCL programs will not find Sidecore")?;
-    report.line(
-        "",
-        "",
-        "fix: copy the installation's etc/OpenCL/vendors/sidecore.icd to /etc/OpenCL/vendors",
-    )
+    report.line("", "", &format!("fix: {fix}"))
 }
 
 fn examine_device(device: &Description, report: &mut Report) -> Result<()> {

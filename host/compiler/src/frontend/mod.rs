@@ -22,7 +22,7 @@ use dialect::Dialect;
 use files::{AnonymousFile, Overlay};
 
 const CLANG: &str = env!("CLANG");
-/// A cross-compiled `clocl` is installed with a copy, since its machine need not have clang.
+/// `make install` copies these, since the machine that runs `clocl` need not have clang.
 static CLANG_HEADERS: LazyLock<String> = LazyLock::new(|| {
     let installed = || {
         let program = env::current_exe().ok()?;
