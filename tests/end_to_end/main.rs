@@ -27,6 +27,7 @@ mod process;
 mod queues;
 mod ranges;
 mod real_time;
+mod services;
 mod several_devices;
 mod source;
 mod standard_c;

@@ -7,6 +7,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::fault::Fault;
 use crate::kernel::{MAX_ARGUMENTS, Range};
+use crate::services::Lasting;
 use crate::{Address, Caches, CoreSet, LINE, Position, Ring, Size, Slot, Span, Window};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,7 @@ pub struct Launch {
     pub needs: Needs,
     /// The most time that any one core may spend in it.
     pub limit: Millis,
+    pub lasting: Lasting,
 }
 
 /// The memory that one work-group takes, so that a core can give it the fastest that has room.

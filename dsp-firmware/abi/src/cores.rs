@@ -36,6 +36,12 @@ impl CoreSet {
         self.0.count_ones()
     }
 
+    /// How many of them come before `core`.
+    #[inline]
+    pub fn rank(self, core: CoreId) -> u32 {
+        (self.0 & !(u64::MAX << core.0)).count_ones()
+    }
+
     #[inline]
     pub fn insert(&mut self, core: CoreId) {
         self.0 |= 1 << core.0;

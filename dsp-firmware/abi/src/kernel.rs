@@ -31,6 +31,8 @@ pub const MAX_ARGUMENTS: Size = Size(2048);
 /// bytes, padded to a multiple of four. A vector of three has three elements and a string is its
 /// address. The host does the formatting. Returns 0, or -1 if nothing will be printed.
 pub const PRINT: &str = "__sidecore_print";
+/// In the place of a format's address: the format is the first argument, and each string is itself.
+pub const CARRIES_STRINGS: Address = Address(0);
 
 /// The service `void __sidecore_trap(void)`, for a core with no instruction that traps.
 pub const TRAP: &str = "__sidecore_trap";
@@ -86,6 +88,8 @@ pub struct Groups {
     pub core: u32,
     /// The firmware's own note of whom the kernel runs for.
     pub client: u32,
+    /// How many of the cores that may run the launch come before this one.
+    pub rank: u32,
 }
 
 /// Context is reserved for a multiple of this many work-items, so that its arrays stay aligned.

@@ -18,6 +18,7 @@ pub mod output;
 pub mod platform;
 pub mod remoteproc;
 mod ring;
+pub mod services;
 mod window;
 
 pub use address::{Address, Size, Span};

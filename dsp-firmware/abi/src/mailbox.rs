@@ -18,19 +18,22 @@ use crate::{Address, CoreId, CoreSet, LINE, Position, Ring, Size, Slot, Span, Wo
 pub const VERSION: u32 = 3;
 /// How many processes can use a device at once.
 pub const CLIENTS: u32 = 8;
-pub const MAX_EXPORTS: u32 = 128;
+pub const MAX_EXPORTS: u32 = 256;
 
 const COMMANDS: Size = Size(64 << 10);
 const OUTCOMES: Size = Size(COMMANDS.0 / LINE.0 * Size::of::<Outcome>().0);
 const OUTPUT: Size = Size(16 << 10);
 
 /// What the cores are told before they start.
-#[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable)]
+#[derive(Clone, Copy, Debug, Default, FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 pub struct Setup {
     pub cores: u32,
     /// The most detailed level that the firmware should log, numbered as the `log` crate does.
     pub log_level: u32,
+    /// These two are the board's, also where the cores only stand in for it.
+    pub clock_mhz: u32,
+    pub local_memory: Size,
 }
 
 /// What the firmware offers to kernels on each core.
@@ -47,7 +50,7 @@ pub struct Greeting {
 #[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 pub struct Export {
-    name: [u8; 28],
+    name: [u8; 44],
     pub address: Address,
 }
 

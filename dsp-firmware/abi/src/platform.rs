@@ -10,6 +10,8 @@ pub const SECTION: &str = ".platform";
 pub const FREE_SRAM_SECTION: &str = ".free_sram";
 /// The part of L2 that is cache.
 pub const L2_CACHE: Size = Size(128 << 10);
+/// All of L1D, which is cache unless a kernel asks for less.
+pub const L1D: Size = Size(32 << 10);
 /// The memory that has one set of cache attributes.
 pub const CACHE_REGION: Size = Size(16 << 20);
 /// The fraction bits of [`Platform::nanos_per_cycle`].
@@ -28,6 +30,8 @@ pub struct Platform {
     /// The part of L2 that is left for kernels.
     pub sram: Span,
     pub local_memory: Size,
+    /// Where L1D is when it is not cache, or 0 if the board does not say.
+    pub l1d: Address,
     /// The firmware's code, if that is not in L2.
     pub code: Span,
     pub interrupts: Address,
@@ -46,6 +50,20 @@ pub struct Platform {
     pub segments: [[u32; 2]; 13],
     /// The last segment, as core 0 has it: it closes that core's [stack guard](Division::STACK_GUARD).
     pub stack_guard: [u32; 2],
+    pub edma: [Edma; 8],
+}
+
+/// A core's share of a controller. One that has none has no channels.
+#[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct Edma {
+    pub base: Address,
+    /// What the controller's address for a byte of L1D or L2 has more than the core's.
+    pub to_global: u32,
+    pub first_channel: u16,
+    pub channels: u16,
+    pub first_set: u16,
+    pub sets: u16,
 }
 
 /// As a board file's `[[mailbox]]` has it.

@@ -6,7 +6,7 @@ use sidecore_abi::command::{Command, Launch, LoadId, Nanos};
 use sidecore_abi::fault::{Cause, Fault};
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::ClientId;
-use sidecore_abi::{Address, LINE, Size, Span};
+use sidecore_abi::{Address, CoreSet, LINE, Size, Span};
 
 use crate::{Arena, Port};
 
@@ -17,6 +17,7 @@ pub struct Job<'a> {
     pub command: Command<'a>,
     pub client: ClientId,
     pub pieces: u32,
+    cores: CoreSet,
     /// Of a launch, in each dimension.
     groups: [u32; 3],
 }
@@ -30,7 +31,12 @@ pub enum Likeness {
 
 impl<'a> Job<'a> {
     /// `None` if the command is malformed or reaches outside `shared`.
-    pub fn new(command: Command<'a>, client: ClientId, shared: Span) -> Option<Self> {
+    pub fn new(
+        command: Command<'a>,
+        client: ClientId,
+        cores: CoreSet,
+        shared: Span,
+    ) -> Option<Self> {
         let blocks = |span: Span| shared.contains(span).then(|| span.size.0.div_ceil(BLOCK.0));
         let mut groups = [0; 3];
         let pieces = match command {
@@ -38,7 +44,9 @@ impl<'a> Job<'a> {
             Command::Launch(launch, _) => {
                 let entry = Span::new(launch.entry, Size(1));
                 let in_code = shared.contains(launch.code) && launch.code.contains(entry);
-                if !in_code || launch.range.local_size.contains(&0) {
+                let core_data = launch.lasting.core_data;
+                let has_home = core_data.size == Size(0) || shared.contains(core_data);
+                if !in_code || !has_home || launch.range.local_size.contains(&0) {
                     return None;
                 }
                 groups = launch.range.groups();
@@ -56,6 +64,7 @@ impl<'a> Job<'a> {
             command,
             client,
             pieces,
+            cores,
             groups,
         })
     }
@@ -87,7 +96,11 @@ impl<'a> Job<'a> {
         match self.command {
             Command::Marker => {}
             Command::Launch(launch, arguments) => {
-                self.run_groups(port, arena, &launch, arguments, pieces, deadline)?;
+                let core_data = Some(launch.lasting.core_data).filter(|it| it.size != Size(0));
+                core_data.inspect(|&it| port.fetch_core_data(it));
+                let outcome = self.run_groups(port, arena, &launch, arguments, pieces, deadline);
+                core_data.inspect(|&it| port.put_core_data_back(it));
+                return outcome;
             }
             Command::Copy(copy) => {
                 let part = blocks_of(copy.from, pieces);
@@ -136,10 +149,11 @@ impl<'a> Job<'a> {
                 first,
                 local_size,
                 count,
-                local_memory: arena.local_memory.start,
+                local_memory: arena.local_memory.start + launch.lasting.core_data.size,
                 context: arena.context.start,
                 core: port.core().0,
                 client: self.client.0,
+                rank: self.cores.rank(port.core()),
             };
             let allowance = deadline.map(|it| it.since(port.now()));
             port.call(launch, arguments, groups, allowance)?;

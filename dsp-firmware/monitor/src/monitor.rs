@@ -29,6 +29,11 @@ impl<P: Port> Monitor<P> {
         &self.port
     }
 
+    #[inline]
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
     pub fn mailbox(&self) -> Mailbox {
         self.mailbox
     }

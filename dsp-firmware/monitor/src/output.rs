@@ -16,21 +16,30 @@ const LONGEST_LOG_LINE: usize = 200;
 /// How long other clients may be kept waiting for one that does not read its output.
 const PATIENCE: Nanos = Nanos::micros(500_000);
 
+/// Hands over each piece of a message in turn, as often as it is called.
+pub type Parts<'a> = &'a dyn Fn(&mut dyn FnMut(&[u8]));
+
 impl<P: Port> Monitor<P> {
     /// The [print service](sidecore_abi::kernel::PRINT). It waits for room, so nothing is lost
     /// unless the client has stopped reading while others need the core.
     pub fn print(&self, groups: &Groups, message: &[u8]) -> i32 {
-        let client = ClientId(groups.client);
+        self.print_parts(ClientId(groups.client), &|out| out(message))
+    }
+
+    /// The same for a message that lies in pieces.
+    pub fn print_parts(&self, client: ClientId, parts: Parts) -> i32 {
         let channel = self.mailbox.channel(client, self.port.core());
-        if record_size(message) > channel.output().0.size {
+        let mut size = Size(0);
+        parts(&mut |part| size.0 = size.0.saturating_add(Size::of_val(part).0));
+        if size > channel.output().0.size - Size::of::<Header>() {
             return -1;
         }
-        while !self.send(channel, Topic::PRINT, message) {
+        while !self.send_parts(channel, Topic::PRINT, size, parts) {
             if !self.serves(client) {
                 return -1;
             }
             self.port.ring_host(client);
-            let can_go_on = || self.has_room(channel, message) || !self.serves(client);
+            let can_go_on = || self.has_room(channel, size) || !self.serves(client);
             if !self.is_wanted_besides(client) {
                 self.wait_for(|| can_go_on() || self.is_wanted_besides(client));
                 continue;
@@ -67,22 +76,30 @@ impl<P: Port> Monitor<P> {
         served != Generation::default() && served == shared.load(self.mailbox.generation(client))
     }
 
-    fn has_room(&self, channel: Channel, bytes: &[u8]) -> bool {
+    fn has_room(&self, channel: Channel, size: Size) -> bool {
         let shared = self.port.shared();
         let used = shared.load(channel.output_written()) - shared.load(channel.output_read());
-        used <= channel.output().0.size - record_size(bytes)
+        used <= channel.output().0.size - Size::of::<Header>() - size
     }
 
     fn send(&self, channel: Channel, topic: Topic, bytes: &[u8]) -> bool {
-        if !self.has_room(channel, bytes) {
+        self.send_parts(channel, topic, Size::of_val(bytes), &|out| out(bytes))
+    }
+
+    fn send_parts(&self, channel: Channel, topic: Topic, size: Size, parts: Parts) -> bool {
+        if !self.has_room(channel, size) {
             return false;
         }
         let shared = self.port.shared();
-        let size = Size::of_val(bytes);
         let at = shared.load(channel.output_written());
-        let at = (channel.output()).write(shared, at, Header { topic, size }.as_bytes());
-        let at = channel.output().write(shared, at, bytes);
-        shared.store(channel.output_written(), at);
+        let mut at = (channel.output()).write(shared, at, Header { topic, size }.as_bytes());
+        let end = at + size;
+        // Another core may have lengthened a string since it was measured.
+        parts(&mut |part| {
+            let part = &part[..part.len().min((end - at).bytes())];
+            at = channel.output().write(shared, at, part);
+        });
+        shared.store(channel.output_written(), end);
         true
     }
 
@@ -100,10 +117,6 @@ impl<P: Port> Monitor<P> {
         let level = LevelFilter::iter().nth(self.setup.log_level as usize);
         level.unwrap_or(LevelFilter::Trace)
     }
-}
-
-fn record_size(bytes: &[u8]) -> Size {
-    Size::of::<Header>() + Size::of_val(bytes)
 }
 
 impl<P: Port + Send + Sync> Log for Monitor<P> {

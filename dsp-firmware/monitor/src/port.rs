@@ -46,6 +46,11 @@ pub trait Port {
     /// memory is write-through, so there is nothing to write back.
     fn invalidate_data(&self) {}
 
+    /// These come before and after the work-groups of a program that has a `.mem_l2`.
+    /// [`first`](sidecore_abi::services::Lasting::core_data) tells where it is kept meanwhile.
+    fn fetch_core_data(&self, _first: Span) {}
+    fn put_core_data_back(&self, _first: Span) {}
+
     /// Calls a kernel's entry point, which lies in shared memory. The kernel is left wherever it
     /// is if it goes wrong, or is still running after `allowance`.
     fn call(

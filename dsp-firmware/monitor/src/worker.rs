@@ -156,7 +156,7 @@ impl<'m, P: Port> State<'m, P> {
     ) -> Result<(Job<'p>, Terms), Size> {
         let command = Command::read(self.shared(), channel.commands(), at, payload);
         let (command, terms) = command.ok_or(LINE)?;
-        let job = Job::new(command, client, self.shared().span());
+        let job = Job::new(command, client, terms.cores, self.shared().span());
         Ok((job.ok_or_else(|| command.size())?, terms))
     }
 

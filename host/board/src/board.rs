@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CorePac, Ipc, Linux, Locks, Mailbox, MemoryMap};
+use crate::{CorePac, Edma, Ipc, Linux, Locks, Mailbox, MemoryMap};
 
 const FORMAT_VERSION: u32 = 1;
 const MAX_CORES: u32 = 8;
@@ -41,6 +41,9 @@ pub struct Board {
     pub mailboxes: Vec<Mailbox>,
     pub ipc: Option<Ipc>,
     pub locks: Option<Locks>,
+    /// In the order of the cores. One that has none makes its copies itself.
+    #[serde(default)]
+    pub edma: Vec<Edma>,
     pub linux: Option<Linux>,
 }
 
@@ -156,6 +159,7 @@ impl Board {
             LOCAL_MEMORY.contains(&dsp.local_memory),
             "`dsp.local_memory` must be from 32 KiB to 1 MiB",
         )?;
+        self.edma.iter().try_for_each(|it| it.check())?;
         (self.linux.as_ref()).map_or(Ok(()), |linux| linux.check(dsp.cores))
     }
 }
@@ -207,6 +211,10 @@ mod tests {
                 "p = { base = 0x9",
                 "`linux.on_chip` must",
             ),
+            ("first = 32", "first = 50", "`edma.channels` must be"),
+            ("count = 80", "count = 8", "`edma.sets` must be"),
+            ("0x01D1_0000", "0x0184_8000", "`caches` overlaps `edma`"),
+            ("size = 0x8000 }", "size = 0x80 }", "`memory.l1d` must have"),
             ("inbox = 5", "inbox = 12", "FIFOs go from 0 to 11"),
         ] {
             let error = open_edited(|text| text.replace(from, to)).unwrap_err();

@@ -3,12 +3,14 @@
 #![forbid(unsafe_code)]
 
 mod board;
+mod edma;
 mod linux;
 mod machine;
 mod region;
 mod soc;
 
 pub use board::{Board, Dsp, Error};
+pub use edma::{Edma, Share};
 pub use linux::Linux;
 pub use machine::Machine;
 pub use region::Region;

@@ -6,11 +6,14 @@ use crate::{Board, Region};
 
 /// The largest cache line of a C66x.
 const LINE_BYTES: u32 = 128;
+const L1D_BYTES: u32 = 32 << 10;
 const EVENTS: std::ops::Range<u8> = 4..128;
 
 #[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
 pub struct MemoryMap {
+    /// Each core's own L1D, as SRAM. Its cache comes off the top.
+    pub l1d: Option<Region>,
     /// Each core's own L2. Whatever part serves as cache comes off the top.
     pub l2: Region,
     /// Where the rest of the SoC sees each core's L2.
@@ -153,6 +156,7 @@ impl Board {
         };
         let global = |&base| ("l2_global", block(base, map.l2.size));
         let mut memories = vec![("l2", map.l2)];
+        memories.extend(map.l1d.map(|it| ("l1d", it)));
         memories.extend(map.l2_global.iter().map(global));
         memories.extend(map.shared.iter().map(|one| (&*one.name, one.region())));
         memories
@@ -172,6 +176,12 @@ impl Board {
         blocks.extend(self.ipc.map(|ipc| ("ipc", ipc.registers())));
         blocks.extend(self.ipc.map(|ipc| ("kick", ipc.kick_registers())));
         blocks.extend(self.locks.map(|locks| ("locks", locks.registers())));
+        // Cores may share a controller, or each see its own in the same place.
+        for controller in self.edma.iter().map(|it| ("edma", it.registers())) {
+            if !blocks.contains(&controller) {
+                blocks.push(controller);
+            }
+        }
         blocks
     }
 
@@ -195,6 +205,10 @@ impl Board {
             if lower.end() > upper.base.into() {
                 return Err(format!("`{first}` overlaps `{second}`"));
             }
+        }
+        let l1d = self.memory.as_ref().and_then(|it| it.l1d);
+        if l1d.is_some_and(|it| it.size != L1D_BYTES) {
+            return Err("`memory.l1d` must have 32 KiB".into());
         }
         for mailbox in &self.mailboxes {
             let last_fifo = mailbox

@@ -43,9 +43,3 @@ BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order
 {
     fence(flags, order);
 }
-
-// The first item has made every copy by the time that all reach this barrier.
-BUILTIN void wait_group_events(int count, private event_t *events)
-{
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-}

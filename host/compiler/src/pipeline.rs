@@ -79,7 +79,6 @@ pub fn compile(
     isolate::hide_definitions(module, &kernels);
     backend.run(module, "globaldce")?;
     division::guard(module);
-    events::erase(module);
     builtins::link(module, target)?;
     checks::everything_defined(module, target).map_err(|it| natives.explain(it))?;
     prototypes::reconcile(module);
@@ -88,6 +87,7 @@ pub fn compile(
     c::keep_variables_sequential(module);
     inlining::require(module);
     backend.adopt(module);
+    events::make_tickets(module, &backend)?;
     backend.run(module, passes.items)?;
     checks::bounded_stack(module)?;
 

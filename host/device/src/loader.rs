@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use sidecore_abi::command::{Launch, LoadId, Millis, Needs};
 use sidecore_abi::kernel::Range;
+use sidecore_abi::services::{Demand, Lasting, demand_of};
 use sidecore_abi::{Address, Size, Span};
 use sidecore_image::Image;
 
-use crate::{Block, Error, Firmware, Memory};
+use crate::{Block, Error, Firmware, KernelHeaps, Memory};
 
 /// Processors and emulators slow down on stores near code, so code shares no page with buffers.
 const PAGE: Size = Size(4096);
@@ -21,16 +22,33 @@ pub struct Loaded {
     code: Span,
     entries: Vec<Address>,
     id: LoadId,
+    lasting: Lasting,
+    _core_data: Option<Block>,
+    prints: bool,
 }
 
 impl Loaded {
-    pub fn new(image: &Image, memory: &Arc<Memory>, firmware: &Firmware) -> Result<Self, Error> {
+    pub fn new(
+        image: &Image,
+        memory: &Arc<Memory>,
+        firmware: &Firmware,
+        heaps: &KernelHeaps,
+    ) -> Result<Self, Error> {
         let layout = image.layout()?;
         let block = memory.allocate_aligned(layout.size().bytes(), layout.alignment().max(PAGE))?;
         let placed = layout.place(block.span().start, |name| firmware.export(name))?;
         block.window().write(block.span().start, &placed.bytes);
         log::debug!("loaded a program at {:?}", block.span());
+        let demands = Vec::from_iter(layout.imports().filter_map(demand_of));
+        let core_data = copy_for_each_core(&placed.core_data, memory, firmware)?;
+        let first = |it: &Block| Span::new(it.span().start, Size::of_val(&placed.core_data[..]));
         Ok(Self {
+            lasting: Lasting {
+                heaps: heaps.provide(&demands, memory)?,
+                core_data: core_data.as_ref().map(first).unwrap_or_default(),
+            },
+            _core_data: core_data,
+            prints: demands.contains(&Demand::Output),
             block,
             code: placed.code,
             entries: placed.entries,
@@ -48,10 +66,38 @@ impl Loaded {
             range,
             needs,
             limit: Millis::UNLIMITED,
+            lasting: self.lasting,
         }
+    }
+
+    /// Whether it calls a service that prints, which no descriptor tells.
+    #[inline]
+    pub fn prints(&self) -> bool {
+        self.prints
+    }
+
+    /// What its `.mem_l2` takes of each core's local memory.
+    #[inline]
+    pub fn core_data(&self) -> Size {
+        self.lasting.core_data.size
     }
 
     pub fn span(&self) -> Span {
         self.block.span()
     }
+}
+
+fn copy_for_each_core(
+    data: &[u8],
+    memory: &Arc<Memory>,
+    firmware: &Firmware,
+) -> Result<Option<Block>, Error> {
+    if data.is_empty() {
+        return Ok(None);
+    }
+    let block = memory.allocate(data.len().saturating_mul(firmware.cores as usize))?;
+    for core in 0..firmware.cores {
+        (block.window()).write(block.span().start + Size::of_val(data) * core, data);
+    }
+    Ok(Some(block))
 }

@@ -109,6 +109,7 @@ fn describe(board: &Board, linux: &Linux, free_sram: Address) -> Result<Platform
         on_chip: linux.on_chip.map(span).unwrap_or_default(),
         sram: Span::new(free_sram, Size(room)),
         local_memory: Size(board.dsp.local_memory),
+        l1d: Address(memory.l1d.map_or(0, |it| it.base)),
         code: linux.code.map(span).unwrap_or_default(),
         interrupts: Address(corepac.interrupts),
         caches: Address(corepac.caches),
@@ -122,6 +123,16 @@ fn describe(board: &Board, linux: &Linux, free_sram: Address) -> Result<Platform
     let guard = Division { shared, cores }.stack_guard(CoreId(0));
     let (base, size) = (guard.start.0, guard.size.0);
     platform.stack_guard = segment(linux, Region { base, size }, CLOSED);
+    for (place, share) in platform.edma.iter_mut().zip(&board.edma) {
+        *place = platform::Edma {
+            base: Address(share.base),
+            to_global: share.l2.wrapping_sub(memory.l2.base),
+            first_channel: share.channels.first,
+            channels: share.channels.count,
+            first_set: share.sets.first,
+            sets: share.sets.count,
+        };
+    }
     if let Some(ipc) = board.ipc {
         (platform.ipc, platform.kick, platform.event) =
             (Address(ipc.base), Address(ipc.kick), ipc.event.into());

@@ -1,15 +1,20 @@
 //! Lays out a kernel binary, and makes the bytes that a core will run.
 
+use sidecore_abi::services::CORE_DATA;
 use sidecore_abi::{Address, LINE, Size, Span};
 
 use crate::object::{Object, Symbol};
 use crate::program::{Addresses, Block, Program, SymbolId};
 use crate::{Error, Kernel, damaged};
 
+/// Variables of which each core has its own.
+const CORE_DATA_SECTION: &str = ".mem_l2";
+
 /// Where a program's sections lie relative to each other: code first, then data.
 pub struct Layout<'a> {
     program: Program<'a>,
     block: Block,
+    core_data: Block,
     entries: Vec<SymbolId>,
     code: Size,
 }
@@ -18,6 +23,8 @@ pub struct Layout<'a> {
 pub struct Placed {
     pub bytes: Vec<u8>,
     pub code: Span,
+    /// What each core's copy of `.mem_l2` starts as, in whole lines.
+    pub core_data: Vec<u8>,
     /// Each kernel's entry point, in the manifest's order.
     pub entries: Vec<Address>,
 }
@@ -39,10 +46,15 @@ impl<'a> Layout<'a> {
         let code = block.size;
         // Data never shares a line with code, which cores fetch through another cache.
         block.reserve(Size(0), LINE)?;
-        program.append(&mut block, &data)?;
+        let is_own = |&id: &_| program.section(id).name.starts_with(CORE_DATA_SECTION);
+        let (own, shared): (Vec<_>, Vec<_>) = data.into_iter().partition(is_own);
+        program.append(&mut block, &shared)?;
+        let mut core_data = Block::default();
+        program.append(&mut core_data, &own)?;
         Ok(Self {
             program,
             block,
+            core_data,
             entries,
             code,
         })
@@ -85,15 +97,22 @@ impl<'a> Layout<'a> {
         base: Address,
         import: impl Fn(&str) -> Option<Address>,
     ) -> Result<Placed, Error> {
+        let window = import(CORE_DATA).unwrap_or_default();
+        let padding = Size(window.0.wrapping_neg() % self.core_data.alignment.0.max(1));
+        let own = self.core_data.at(window + padding);
         let addresses = Addresses {
-            sections: self.block.at(base).collect(),
+            sections: self.block.at(base).chain(own).collect(),
             import: &import,
         };
+        let mut core_data = vec![0; (padding + self.core_data.size).round_up(LINE).bytes()];
+        let variables = &mut core_data[padding.bytes()..];
+        (self.program).fill(&self.core_data, window + padding, &addresses, variables)?;
         let mut bytes = vec![0; self.size().bytes()];
         (self.program).fill(&self.block, base, &addresses, &mut bytes)?;
         let address = |&entry| self.program.address(entry, &addresses);
         Ok(Placed {
             bytes,
+            core_data,
             code: Span::new(base, self.code),
             entries: self.entries.iter().map(address).collect::<Result<_, _>>()?,
         })

@@ -167,8 +167,9 @@ impl Kernel {
 
     /// The bytes of local memory that a group takes with the present arguments.
     pub fn local_memory(&self, device: &Device) -> Result<u64> {
-        let kernel = self.entry(self.context().covering(device)?)?.kernel();
-        Ok(self.lay_out_locals(kernel, |_, _| {}))
+        let entry = self.entry(self.context().covering(device)?)?;
+        let locals = self.lay_out_locals(entry.kernel(), |_, _| {});
+        Ok(locals.saturating_add(entry.core_data()))
     }
 
     /// The bytes of private memory that a work-item takes.
@@ -266,7 +267,8 @@ impl Kernel {
             .min(firmware.local_memory);
         let items = crate::range::count(range.local_size).next_multiple_of(CONTEXT_ITEMS.into());
         let kept = items * u64::from(kernel.context_size.0);
-        check_fits("bytes of local memory", local_memory, local_limit)?;
+        let all_local = local_memory.saturating_add(entry.core_data());
+        check_fits("bytes of local memory", all_local, local_limit)?;
         check_fits("bytes of stack", kernel.stack_size.0.into(), firmware.stack)?;
         check_fits("bytes to keep across barriers", kept, firmware.context)?;
         let needs = Needs {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use sidecore_device::{Block, Description, Firmware, Loaded, Memory};
+use sidecore_device::{Block, Description, Firmware, KernelHeaps, Loaded, Memory};
 use sidecore_image::Image;
 
 use crate::scheduler::{self, DriverId};
@@ -15,6 +15,7 @@ pub struct Session {
     memory: Arc<Memory>,
     /// Opened when it is first needed.
     on_chip: Mutex<Option<Arc<Memory>>>,
+    heaps: KernelHeaps,
 }
 
 impl Session {
@@ -26,6 +27,7 @@ impl Session {
             description: description.clone(),
             memory,
             on_chip: Mutex::default(),
+            heaps: KernelHeaps::default(),
         })
     }
 
@@ -51,7 +53,7 @@ impl Session {
     }
 
     pub fn load(&self, image: &Image) -> Result<Loaded> {
-        self.with_room(|| Loaded::new(image, &self.memory, &self.firmware))
+        self.with_room(|| Loaded::new(image, &self.memory, &self.firmware, &self.heaps))
     }
 
     /// Commands in flight may be all that keeps released buffers alive, so memory is only out once

@@ -143,7 +143,7 @@ impl Machine {
         assert!(machine.mailbox.span().end() <= FREE.start);
         let setup = Setup {
             cores,
-            log_level: 0,
+            ..Setup::default()
         };
         Cache::window(&machine.memory).put(Mailbox::setup(SHARED.start), &setup);
         for (id, doorbell) in machine.mailbox.cores().zip(receivers) {
@@ -186,6 +186,7 @@ impl Machine {
             load: LoadId(0),
             needs: Default::default(),
             limit: Millis::UNLIMITED,
+            lasting: Default::default(),
             range: Range {
                 dimensions,
                 offset,

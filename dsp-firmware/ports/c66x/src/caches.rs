@@ -4,7 +4,8 @@
 //! ever dirty, and any of it may be invalidated at any time.
 
 use sidecore_abi::platform::{CACHE_REGION, L2_CACHE};
-use sidecore_abi::{Address, Caches, CoreId, Span};
+use sidecore_abi::{Address, Caches, CoreId, Size, Span};
+use sidecore_services::CacheSizes;
 
 use crate::cpu::{self, Volatile};
 use crate::image::{division, platform};
@@ -22,7 +23,10 @@ const CACHEABLE: u32 = 1;
 const WRITE_THROUGH: u32 = 2;
 const PREFETCHABLE: u32 = 8;
 const L1_ALL_CACHE: u32 = 4;
-const L2_CODE: u32 = (L2_CACHE.0 >> 14).ilog2();
+/// The least cache of each kind, whose code is 1. Each further code doubles it.
+const LEAST_L1D: Size = Size(4 << 10);
+const LEAST_L2: Size = Size(32 << 10);
+const L1D_LINE: u32 = 64;
 
 // In the extended memory controller.
 const THIRD_SEGMENT: u32 = 0x10;
@@ -43,21 +47,27 @@ pub fn configure() {
     let offset = (guard(cpu::core()) - guard(CoreId(0))).0;
     Volatile::at(platform().xmc, LAST_SEGMENT).write(low + (offset >> 4));
     Volatile::at(platform().xmc, LAST_SEGMENT + 4).write(high + offset);
-    for (offset, code) in [
-        (L1P_SIZE, L1_ALL_CACHE),
-        (L1D_SIZE, L1_ALL_CACHE),
-        (L2_SIZE, L2_CODE),
-    ] {
-        register(offset).write(code);
-        // The read stalls until the change is made.
-        register(offset).read();
-    }
+    resize(CacheSizes::USUAL);
     set_attributes(platform().code, CACHEABLE | WRITE_THROUGH);
     set_attributes(platform().on_chip, CACHEABLE | WRITE_THROUGH);
     set_attributes(
         division().cached(),
         CACHEABLE | WRITE_THROUGH | PREFETCHABLE,
     );
+    cpu::settle();
+}
+
+pub fn resize(sizes: CacheSizes) {
+    let code = |size: Size, least: Size| u32::BITS - (size.0 / least.0).leading_zeros();
+    for (offset, code) in [
+        (L1P_SIZE, L1_ALL_CACHE),
+        (L1D_SIZE, code(sizes.l1d, LEAST_L1D)),
+        (L2_SIZE, code(sizes.l2, LEAST_L2)),
+    ] {
+        register(offset).write(code);
+        // The read stalls until the change is made.
+        register(offset).read();
+    }
     cpu::settle();
 }
 
@@ -68,13 +78,13 @@ fn set_attributes(span: Span, attributes: u32) {
     }
 }
 
-/// Starts an operation on one unit, and waits for its end.
-fn operate(offset: u32) {
+/// Starts an operation on so many words, or with 1 on a whole cache, and waits for its end.
+fn operate(offset: u32, count: u32) {
     let (operation, prefetcher) = (
         register(offset),
         Volatile::at(platform().xmc, PREFETCH_COMMAND),
     );
-    operation.write(1);
+    operation.write(count);
     cpu::settle();
     while operation.read() != 0 {}
     // It would serve the old data again.
@@ -83,17 +93,42 @@ fn operate(offset: u32) {
 
 /// Dirty lines of L2 SRAM are written back first, as a plain invalidation would lose them.
 pub fn invalidate_data() {
-    operate(FLUSH_DATA);
+    operate(FLUSH_DATA, 1);
 }
 
 pub fn invalidate_code() {
-    operate(INVALIDATE_CODE);
+    operate(INVALIDATE_CODE, 1);
 }
 
 /// Drops the line that holds `address`, which must be in global memory.
 pub fn invalidate_line(address: Address) {
     register(INVALIDATE_START).write(address.0 & !3);
-    operate(INVALIDATE_WORDS);
+    operate(INVALIDATE_WORDS, 1);
+}
+
+/// Whether cores share it. Local memory, and the firmware's own, belong to one core.
+pub fn is_global(span: Span) -> bool {
+    division().cached().contains(span) || platform().on_chip.contains(span)
+}
+
+/// Drops at least the lines of `span`, wherever it is.
+#[inline(never)]
+pub fn invalidate(span: Span) {
+    if span.size >= L2_CACHE || !is_global(span) {
+        return invalidate_data();
+    }
+    let start = span.start.0 & !3;
+    register(INVALIDATE_START).write(start);
+    operate(INVALIDATE_WORDS, (span.end().0 - start).div_ceil(4));
+}
+
+/// Loads from each line of `span`, if it is global memory.
+pub fn touch(span: Span) {
+    if is_global(span) {
+        for line in span.start.0 / L1D_LINE..span.end().0.div_ceil(L1D_LINE) {
+            Volatile::<u32>::at(Address(line * L1D_LINE), 0).read();
+        }
+    }
 }
 
 /// The monitor's view. The mailbox is never cached, and before it copies a buffer the monitor

@@ -4,10 +4,12 @@ use core::slice;
 
 use sidecore_abi::kernel::{self, Groups};
 use sidecore_abi::mailbox::Export;
+use sidecore_abi::services::CORE_DATA;
 use sidecore_abi::{Address, Size, Span};
+use sidecore_services::{Machine, exports_of};
 
-use crate::image::division;
-use crate::{MONITOR, caches, faults, lock};
+use crate::port::C66x;
+use crate::{caches, faults, lock};
 
 pub fn all() -> impl Iterator<Item = Export> {
     let functions = [
@@ -16,24 +18,23 @@ pub fn all() -> impl Iterator<Item = Export> {
         (kernel::ATOMIC_END, atomic_end as *const ()),
         (kernel::REFRESH, refresh as *const ()),
         (kernel::TRAP, faults::trap as *const ()),
-        ("abort", faults::abort as *const ()),
     ];
     let export =
         |(name, code): (_, *const ())| Export::new(name, Address(code.expose_provenance() as u32));
-    functions.into_iter().map(export)
+    (functions
+        .into_iter()
+        .chain(exports_of::<C66x>().iter().copied()))
+    .map(export)
+    .chain([Export::new(CORE_DATA, C66x::core_data())])
 }
 
 unsafe extern "C" fn print(groups: &Groups, message: *const u8, size: usize) -> i32 {
-    let monitor = MONITOR.0.get().expect("kernels run under the monitor");
     // SAFETY: the kernel passes a message on its stack.
-    monitor.print(groups, unsafe { slice::from_raw_parts(message, size) })
+    C66x::monitor().print(groups, unsafe { slice::from_raw_parts(message, size) })
 }
 
-/// Local memory, and the firmware's own, belong to one core.
 fn is_global(address: u32) -> bool {
-    division()
-        .cached()
-        .contains(Span::new(Address(address), Size(1)))
+    caches::is_global(Span::new(Address(address), Size(1)))
 }
 
 extern "C" fn refresh(address: u32) {

@@ -9,8 +9,8 @@ use sidecore_abi::{Address, Size, Span};
 
 use crate::cpu::{self, Volatile};
 use crate::doorbell::{self, Notice};
-use crate::escape;
 use crate::image::{self, platform};
+use crate::{edma, escape};
 
 // The interrupt controller's words for events 96 to 127.
 const CLEAR_EVENTS: u32 = 0x4c;
@@ -97,9 +97,6 @@ extern "C" fn trapped(link: Address) -> ! {
 /// What a trap in the firmware's own code calls.
 #[unsafe(no_mangle)]
 pub extern "C" fn abort() -> ! {
-    if escape::is_in_kernel() {
-        escape::leave(Fault::new(Cause::ABORT));
-    }
     crash(format_args!("a trap"))
 }
 
@@ -111,6 +108,7 @@ fn panic(info: &PanicInfo<'_>) -> ! {
 fn crash(cause: Arguments) -> ! {
     image::trace(cause);
     log::error!("{cause}");
+    edma::reset();
     crate::declare_off_duty();
     doorbell::tell_linux(Notice::Crash);
     loop {

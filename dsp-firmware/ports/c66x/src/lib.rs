@@ -9,6 +9,7 @@
 mod caches;
 mod cpu;
 mod doorbell;
+mod edma;
 mod escape;
 mod exports;
 mod faults;
@@ -16,6 +17,7 @@ mod image;
 mod lock;
 mod port;
 mod rpmsg;
+mod services;
 
 use core::cell::OnceCell;
 
@@ -34,6 +36,7 @@ extern "C" fn main() -> ! {
     caches::configure();
     faults::enable();
     declare_off_duty();
+    edma::reset();
     doorbell::open();
     rpmsg::connect();
     image::trace(format_args!(

@@ -1,19 +1,22 @@
 use core::ptr::{self, NonNull};
 
-use sidecore_abi::command::{Launch, Millis, Nanos};
+use sidecore_abi::command::{Launch, Millis, Nanos, Needs};
 use sidecore_abi::fault::Fault;
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::{ClientId, Mailbox};
 use sidecore_abi::platform::{CLOCK_SHIFT, Division};
-use sidecore_abi::{CoreId, LINE, Size, Span, Window, Word};
+use sidecore_abi::{Address, CoreId, LINE, Size, Span, Window, Word};
 use sidecore_monitor::{Arena, Port};
+use sidecore_services as services;
 
 use crate::caches::{self, WriteThrough};
 use crate::image::{division, platform};
 use crate::{cpu, doorbell, escape, lock, rpmsg};
 
 /// The part of a kernel's stack that the services may take.
-const SERVICES: Size = Size(1 << 10);
+const SERVICES: Size = Size(2 << 10);
+/// What TI's firmware gives, and so what code of unknown needs may count on.
+const USUAL_STACK: Size = Size(10 << 10);
 
 pub struct C66x {
     shared: Window<WriteThrough>,
@@ -47,6 +50,24 @@ pub fn arena() -> Arena {
         local_memory: platform().sram.split(platform().local_memory).0,
         context: division().context(cpu::core()),
     }
+}
+
+/// Puts a launch's stack and context after its local memory, if they fit. Returns the top of the
+/// stack, and what is left of L2. That borders on the cache, which can so grow into it.
+#[inline]
+fn lay_out(needs: Needs, groups: &mut Groups) -> (Address, Span) {
+    let end = platform().sram.end();
+    let mut free = (groups.local_memory + needs.local_memory.round_up(LINE)).min(end);
+    // The stack has the first claim, as spilled registers are used the most.
+    let least = (needs.stack.min(Division::STACK) + SERVICES).round_up(LINE);
+    let stack = Some(least.max(USUAL_STACK).min(end - free)).filter(|&it| it >= least);
+    if needs.context <= end - free - stack.unwrap_or_default() {
+        groups.context = free;
+        free = free + needs.context.round_up(LINE);
+    }
+    free = free + stack.unwrap_or_default();
+    let stack_top = stack.map_or_else(|| division().stack(cpu::core()).end(), |_| free);
+    (stack_top, Span::new(free, end - free))
 }
 
 impl Port for C66x {
@@ -110,6 +131,14 @@ impl Port for C66x {
         caches::invalidate_data();
     }
 
+    fn fetch_core_data(&self, first: Span) {
+        services::fetch_core_data::<Self>(first);
+    }
+
+    fn put_core_data_back(&self, first: Span) {
+        services::put_core_data_back::<Self>(first);
+    }
+
     fn call(
         &self,
         launch: &Launch,
@@ -117,25 +146,13 @@ impl Port for C66x {
         mut groups: Groups,
         allowance: Option<Nanos>,
     ) -> Result<(), Fault> {
-        let (needs, sram) = (launch.needs, platform().sram);
-        let after_locals = needs.local_memory.round_up(LINE).min(sram.size);
-        let mut room = sram.size - after_locals;
-        // The stack comes first, as spilled registers are used the most.
-        let stack = Size(needs.stack.0.saturating_add(SERVICES.0));
-        let stack_top = if stack <= room {
-            room = room - stack;
-            sram.end()
-        } else {
-            division().stack(cpu::core()).end()
-        };
-        if needs.context <= room {
-            groups.context = sram.start + after_locals;
-        }
+        let (stack_top, scratch) = lay_out(launch.needs, &mut groups);
         if let Some(time) = allowance {
             self.publish(Millis::covering(time));
         }
         // SAFETY: running the client's code is what this core is for.
-        let outcome = unsafe { escape::call(launch.entry, arguments, &groups, stack_top) };
+        let enter = || unsafe { escape::call(launch.entry, arguments, &groups, stack_top) };
+        let outcome = services::run::<Self, _>(launch, &groups, scratch, enter);
         if allowance.is_some() {
             self.publish(Millis::UNLIMITED);
         }

@@ -103,7 +103,6 @@ pub unsafe fn call(
 }
 
 /// For a service: ends the kernel that called it. Nothing on the way is dropped.
-#[allow(dead_code, reason = "for services that end their kernel")]
 pub fn leave(fault: Fault) -> ! {
     // SAFETY: no tick may find `FAULT` locked. Only frames of the kernel and its services are lost.
     unsafe {

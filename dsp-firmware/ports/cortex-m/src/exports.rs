@@ -5,8 +5,10 @@ use core::slice;
 use sidecore_abi::Address;
 use sidecore_abi::kernel::{self, Groups};
 use sidecore_abi::mailbox::Export;
+use sidecore_abi::services::CORE_DATA;
+use sidecore_services::{Machine, exports_of};
 
-use crate::MONITOR;
+use crate::port::CortexM;
 
 /// Helpers that the code generator calls. Rust's own runtime library has them all.
 macro_rules! helpers {
@@ -31,11 +33,12 @@ pub fn all() -> impl Iterator<Item = Export> {
     );
     let services = [(kernel::PRINT, print as *const ())];
     let functions = services.into_iter().chain(helpers);
-    functions.map(|(name, code)| Export::new(name, Address(code.expose_provenance() as u32)))
+    (functions.chain(exports_of::<CortexM>().iter().copied()))
+        .map(|(name, code)| Export::new(name, Address(code.expose_provenance() as u32)))
+        .chain([Export::new(CORE_DATA, CortexM::core_data())])
 }
 
 unsafe extern "C" fn print(groups: &Groups, message: *const u8, size: usize) -> i32 {
-    let monitor = MONITOR.get().expect("kernels run under the monitor");
     // SAFETY: the kernel passes a message on its stack.
-    monitor.print(groups, unsafe { slice::from_raw_parts(message, size) })
+    CortexM::monitor().print(groups, unsafe { slice::from_raw_parts(message, size) })
 }

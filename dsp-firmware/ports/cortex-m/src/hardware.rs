@@ -5,7 +5,7 @@ use core::ptr;
 
 use sidecore_abi::{Address, Span};
 
-use crate::memory::{CODE, COUNTER, DATA, PRIVATE, SHARED, UART};
+use crate::memory::{CODE, COUNTER, DATA, L1D, PRIVATE, SHARED, UART};
 
 /// The rate of [`ticks`].
 pub const TICKS_PER_MICROSECOND: u64 = 32;
@@ -59,6 +59,7 @@ pub fn protect_memory() {
     let regions: [(Span, u32, u32); _] = [
         (CODE, READ_ONLY, MEMORY),
         (DATA, NO_EXECUTE, MEMORY),
+        (L1D, NO_EXECUTE, MEMORY),
         (PRIVATE, NO_EXECUTE, MEMORY),
         (SHARED, 0, MEMORY),
         (UART, NO_EXECUTE, DEVICE),

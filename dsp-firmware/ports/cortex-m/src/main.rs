@@ -7,6 +7,7 @@ mod escape;
 mod exports;
 mod hardware;
 mod port;
+mod services;
 mod start;
 
 mod memory {

@@ -8,8 +8,9 @@ use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::ClientId;
 use sidecore_abi::{Coherent, CoreId, Span, Window, Word};
 use sidecore_monitor::Port;
+use sidecore_services as services;
 
-use crate::memory::SHARED;
+use crate::memory::{LOCAL_MEMORY, SHARED};
 use crate::{escape, hardware};
 
 pub struct CortexM {
@@ -92,6 +93,14 @@ impl Port for CortexM {
         }
     }
 
+    fn fetch_core_data(&self, first: Span) {
+        services::fetch_core_data::<Self>(first);
+    }
+
+    fn put_core_data_back(&self, first: Span) {
+        services::put_core_data_back::<Self>(first);
+    }
+
     fn call(
         &self,
         launch: &Launch,
@@ -100,6 +109,8 @@ impl Port for CortexM {
         allowance: Option<Nanos>,
     ) -> Result<(), Fault> {
         // SAFETY: running the client's code is what this machine is for.
-        unsafe { escape::call(launch.entry, arguments, &groups, allowance) }
+        let enter = || unsafe { escape::call(launch.entry, arguments, &groups, allowance) };
+        let scratch = services::scratch_in::<Self>(LOCAL_MEMORY, launch, &groups);
+        services::run::<Self, _>(launch, &groups, scratch, enter)
     }
 }

@@ -37,7 +37,6 @@ pub fn is_in_kernel() -> bool {
 }
 
 /// For a service: ends the kernel that called it. Nothing on the way is dropped.
-#[allow(dead_code, reason = "for services that end their kernel")]
 pub fn leave(fault: Fault) -> ! {
     let [code, stack] = give_up(fault);
     // SAFETY: only frames of the kernel and its services are skipped.

@@ -4,9 +4,12 @@ use std::{io, slice};
 
 use sidecore_abi::kernel::{self, Groups};
 use sidecore_abi::mailbox::Export;
+use sidecore_abi::services::CORE_DATA;
 use sidecore_abi::{Address, Size, Span};
+use sidecore_services::{Machine, exports_of};
 
-use crate::{MONITOR, memory};
+use crate::memory;
+use crate::port::Hosted;
 
 const JUMP: Size = Size(16);
 
@@ -32,8 +35,11 @@ pub fn install(page: Span) -> io::Result<Vec<Export>> {
         ceil ceilf floor floorf fma fmaf fmod fmodf nearbyint nearbyintf
         rint rintf round roundf trunc truncf
     );
-    let (mut code, mut exports) = (Vec::new(), Vec::new());
-    for (name, function) in ours.into_iter().chain(libm) {
+    let (mut code, mut exports) = (
+        Vec::new(),
+        vec![Export::new(CORE_DATA, Hosted::core_data())],
+    );
+    for &(name, function) in ours.iter().chain(&libm).chain(exports_of::<Hosted>()) {
         exports.push(Export::new(name, page.start + Size::of_val(&code[..])));
         // movabs rax, function; jmp rax
         code.extend([0x48, 0xb8]);
@@ -46,11 +52,10 @@ pub fn install(page: Span) -> io::Result<Vec<Export>> {
 }
 
 unsafe extern "C" fn print(groups: Address, message: Address, size: Size) -> i32 {
-    let monitor = MONITOR.get().expect("kernels run under the monitor");
     // SAFETY: the kernel passes back the record that it was given, and a message on its stack.
     unsafe {
         let message = slice::from_raw_parts(memory::pointer(message), size.bytes());
-        monitor.print(&*memory::pointer::<Groups>(groups), message)
+        Hosted::monitor().print(&*memory::pointer::<Groups>(groups), message)
     }
 }
 

@@ -10,6 +10,7 @@ mod exports;
 mod memory;
 mod placement;
 mod port;
+mod services;
 mod signals;
 mod thread;
 
@@ -49,6 +50,9 @@ pub fn run(memory: BorrowedFd<'_>, host: BorrowedFd<'_>) -> io::Result<Infallibl
     );
     let monitor = MONITOR.get_or_init(|| Monitor::new(port));
     monitor.install_logger();
+
+    let (l1d, core_data) = (region("l1d"), region("core_data"));
+    services::Places { l1d, core_data }.install()?;
 
     let mut private = region("private");
     for core in monitor.mailbox().cores() {

@@ -12,6 +12,7 @@ use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::{ClientId, Mailbox};
 use sidecore_abi::{Coherent, CoreId, Span, Window, Word};
 use sidecore_monitor::Port;
+use sidecore_services as services;
 
 use crate::{escape, placement, signals};
 
@@ -106,6 +107,14 @@ impl Port for Hosted {
     /// x86 keeps its instruction caches coherent.
     fn invalidate_code(&self, _: Span) {}
 
+    fn fetch_core_data(&self, first: Span) {
+        services::fetch_core_data::<Self>(first);
+    }
+
+    fn put_core_data_back(&self, first: Span) {
+        services::put_core_data_back::<Self>(first);
+    }
+
     #[inline]
     fn call(
         &self,
@@ -119,7 +128,9 @@ impl Port for Hosted {
         }
         // SAFETY: running the client's code is what this process is for, and all that it can harm
         // is this process. Both records are on the monitor's stack, so 32 bits reach them.
-        let outcome = unsafe { escape::call(launch.entry, arguments, &groups) };
+        let enter = || unsafe { escape::call(launch.entry, arguments, &groups) };
+        let scratch = services::scratch_in::<Self>(crate::LOCAL_MEMORY, launch, &groups);
+        let outcome = services::run::<Self, _>(launch, &groups, scratch, enter);
         if allowance.is_some() {
             signals::stop_after(None);
         }

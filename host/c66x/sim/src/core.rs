@@ -90,8 +90,7 @@ impl Core {
 
     /// Starts afresh at `entry`, with the vector table there. What the caches held is lost.
     pub fn reset(&mut self, entry: Address) {
-        let CorePac { soc, id, .. } = &self.cpu.corepac;
-        self.cpu = Cpu::new(CorePac::new(soc.clone(), *id), entry);
+        self.cpu = Cpu::new(self.cpu.corepac.after_reset(), entry);
         self.code = Code::new();
         self.loop_bodies.clear();
         (self.running_loop, self.is_idle) = (None, false);
@@ -262,6 +261,11 @@ impl Core {
         let cpu = &mut self.cpu;
         for range in cpu.corepac.stale_code.drain(..) {
             self.code.invalidate(range);
+        }
+        match cpu.corepac.run_edma(cpu.cycles()) {
+            Ok(None) => {}
+            Ok(Some(cycles)) => cpu.deadline = cpu.deadline.min(cpu.now + cycles),
+            Err(error) => cpu.fail(Cause::from(error).at(cpu.pc)),
         }
         cpu.collect_events();
         if cpu.take_requested_exception() {

@@ -55,7 +55,7 @@ impl Rig {
         let (mailbox, cores) = (self.device.mailbox(), self.device.cores);
         let setup = Setup {
             cores,
-            log_level: 0,
+            ..Setup::default()
         };
         self.window
             .put(Mailbox::setup(self.device.shared.start), &setup);
@@ -115,6 +115,7 @@ impl Rig {
             code: placed.code,
             load: LoadId(0),
             limit: Millis::UNLIMITED,
+            lasting: Default::default(),
             range: Range {
                 dimensions: 1,
                 offset: [0; 3],

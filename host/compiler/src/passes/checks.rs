@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use sidecore_abi::services::is_service;
 use sidecore_c66x_codegen::INSTRUCTION_PREFIX;
 use sidecore_image::Target;
 use sidecore_llvm::{Linkage, Module, Opcode, Value};
@@ -18,7 +19,8 @@ pub fn everything_defined(module: &Module, target: Target) -> Result<()> {
     let is_instruction =
         |it: Value| target == Target::C66x && it.name().starts_with(INSTRUCTION_PREFIX);
     let provided = |it: Value| {
-        it.is_function() && (it.is_intrinsic() || Primitive::of(it).is_some() || is_instruction(it))
+        let is_built_in = it.is_intrinsic() || Primitive::of(it).is_some() || is_instruction(it);
+        it.is_function() && (is_built_in || is_service(&it.name()))
     };
     let is_linked_later = |it: Value| {
         let name = it.name();

@@ -15,7 +15,7 @@ use super::locals::Locals;
 use super::uniformity::Uniformity;
 use crate::code::{self, Duplicate};
 use crate::loops::Loop;
-use crate::passes::inlining;
+use crate::passes::{events, inlining};
 use crate::primitives::{Primitive, space};
 use crate::vectorise::Region;
 
@@ -68,6 +68,7 @@ pub fn build(
         let groups = Loop::open(builder, launch.count);
         group[0] = builder.add_exact(group[0], groups.index);
         entry.run_group(group, size, regions);
+        events::await_leftovers(module, builder, entry.flow.instructions());
         groups.close(builder, &[]);
     } else {
         size[0] = builder.mul(size[0], launch.count);

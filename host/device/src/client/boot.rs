@@ -23,6 +23,7 @@ pub struct Firmware {
     /// Room for what one group's work-items keep across barriers.
     pub context: Size,
     pub local_memory: Size,
+    pub cores: u32,
     exports: Vec<Export>,
 }
 
@@ -39,6 +40,7 @@ impl Firmware {
             stack: greeting.stack,
             context: greeting.context,
             local_memory: greeting.local_memory,
+            cores: mailbox.cores().count() as u32,
             exports: exports
                 .map(|index| window.get(mailbox.export(index)))
                 .collect(),
@@ -51,6 +53,8 @@ pub fn set_up(window: &Window, device: &Description) {
     let setup = Setup {
         cores: device.cores,
         log_level: log::max_level() as u32,
+        clock_mhz: device.board.dsp.clock_mhz,
+        local_memory: device.local_memory(),
     };
     window.put(Mailbox::setup(device.shared.start), &setup);
     window.store(device.tripwire(), TRIPWIRE);

@@ -6,6 +6,7 @@ use std::ffi::CString;
 use std::io::{self, Write};
 
 use c::Value;
+use sidecore_abi::kernel::CARRIES_STRINGS;
 use sidecore_abi::{Address, Size, Span};
 use sidecore_device::Memory;
 
@@ -42,7 +43,13 @@ type Strings<'a> = &'a dyn Fn(Address) -> Option<CString>;
 
 fn format_with(strings: Strings<'_>, message: &[u8], text: &mut Vec<u8>) {
     let mut arguments = Arguments(message);
-    let Some(format) = arguments.word().and_then(|it| strings(Address(it))) else {
+    let start = arguments.word().map(Address);
+    let strings = Some(strings).filter(|_| start != Some(CARRIES_STRINGS));
+    let format = match strings {
+        Some(strings) => start.and_then(strings),
+        None => arguments.next().and_then(|it| CString::new(it).ok()),
+    };
+    let Some(format) = format else {
         return log::warn!("a kernel printed with a format that is not in device memory");
     };
     let mut rest = format.as_bytes();
@@ -87,12 +94,12 @@ impl<'a> Specifier<'a> {
             let count = rest.iter().take_while(|it| wanted(it)).count();
             rest.split_off(..count).unwrap_or_default()
         };
-        let layout = take(c::is_layout);
+        let layout = take(|it| c::is_layout(it) || *it == b'*');
         take(|&it| it == b'v');
         let lanes = str::from_utf8(take(u8::is_ascii_digit))
             .ok()
             .and_then(|it| it.parse().ok());
-        let length = take(|it| b"hlz".contains(it));
+        let length = take(|it| b"hlLjzt".contains(it));
         let specifier = Self {
             layout,
             lanes: lanes.unwrap_or(1),
@@ -102,29 +109,57 @@ impl<'a> Specifier<'a> {
         (specifier, rest)
     }
 
+    /// With each `*` replaced by its argument.
+    fn layout(&self, arguments: &mut Arguments<'_>) -> Option<Vec<u8>> {
+        let mut layout = Vec::new();
+        for &byte in self.layout {
+            if byte != b'*' {
+                layout.push(byte);
+                continue;
+            }
+            let number = i32::from_le_bytes(arguments.next()?.try_into().ok()?);
+            // A negative precision counts as none.
+            if layout.pop_if(|it| *it == b'.' && number < 0).is_none() {
+                layout.extend(number.to_string().bytes());
+            }
+        }
+        Some(layout)
+    }
+
+    /// Without `strings`, the arguments are the strings themselves.
     fn convert(
         &self,
         arguments: &mut Arguments<'_>,
-        strings: Strings<'_>,
+        strings: Option<Strings<'_>>,
         text: &mut Vec<u8>,
     ) -> Option<()> {
         if self.conversion? == b'%' {
             text.push(b'%');
             return Some(());
         }
-        let argument = arguments.next()?;
+        let (layout, argument) = (&self.layout(arguments)?, arguments.next()?);
+        if strings.is_none() && self.conversion? == b's' {
+            let string = CString::new(argument).ok()?;
+            return c::convert(layout, b's', &Value::Text(&string), text);
+        }
         let size = argument
             .len()
             .checked_div(self.lanes)
             .filter(|it| (1..=8).contains(it))?;
         for (index, lane) in argument.chunks_exact(size).enumerate() {
             text.extend((index > 0).then_some(b','));
-            self.convert_lane(lane, strings, text)?;
+            self.convert_lane(layout, lane, strings, text)?;
         }
         Some(())
     }
 
-    fn convert_lane(&self, lane: &[u8], strings: Strings<'_>, text: &mut Vec<u8>) -> Option<()> {
+    fn convert_lane(
+        &self,
+        layout: &[u8],
+        lane: &[u8],
+        strings: Option<Strings<'_>>,
+        text: &mut Vec<u8>,
+    ) -> Option<()> {
         let bits = lane
             .iter()
             .rev()
@@ -144,7 +179,7 @@ impl<'a> Specifier<'a> {
             b'c' => Value::Character(bits as u8),
             b's' | b'p' => {
                 owned = match conversion {
-                    b's' => strings(Address(bits as u32)).unwrap_or_else(|| c"(null)".into()),
+                    b's' => strings?(Address(bits as u32)).unwrap_or_else(|| c"(null)".into()),
                     _ => CString::new(format!("{bits:#x}")).ok()?,
                 };
                 conversion = b's';
@@ -153,7 +188,7 @@ impl<'a> Specifier<'a> {
             _ if lane.len() == 4 => Value::Float(f32::from_bits(bits as u32).into()),
             _ => Value::Float(f64::from_bits(bits)),
         };
-        c::convert(self.layout, conversion, &value, text)
+        c::convert(layout, conversion, &value, text)
     }
 }
 

@@ -43,6 +43,17 @@ impl Entry {
     }
 
     #[inline]
+    pub fn prints(&self) -> bool {
+        self.kernel().prints || self.executable.loaded.prints()
+    }
+
+    /// What its program's `.mem_l2` takes of local memory.
+    #[inline]
+    pub fn core_data(&self) -> u64 {
+        self.executable.loaded.core_data().0.into()
+    }
+
+    #[inline]
     pub fn launch(&self, range: Range, needs: Needs) -> Launch {
         self.executable.loaded.launch(self.index, range, needs)
     }

@@ -118,7 +118,7 @@ impl Work {
 
     #[inline]
     pub fn prints(&self) -> bool {
-        matches!(self.action(), Some(Action::Launch(_, entry)) if entry.kernel().prints)
+        matches!(self.action(), Some(Action::Launch(_, entry)) if entry.prints())
     }
 
     pub fn has_time_limit(&self) -> bool {

@@ -5,6 +5,7 @@
 //! only tracks which of its lines would be present and dirty.
 
 mod cache;
+mod edma;
 mod interrupts;
 mod mpax;
 mod prefetch;
@@ -17,6 +18,7 @@ use sidecore_board::Region;
 use sidecore_c66x_isa::{Address, FetchPacket};
 
 use self::cache::{Cache, Line, Slot};
+use self::edma::Edma;
 use self::interrupts::InterruptController;
 use self::mpax::Mpax;
 use self::prefetch::PrefetchBuffer;
@@ -25,6 +27,7 @@ use crate::soc::Access;
 use crate::{BusError, CoreId, Error, Ram, Soc};
 
 pub(crate) const L1D_LINE: usize = 64;
+pub(crate) const L1D_BYTES: u32 = L1d::MAX_BYTES;
 const L2_LINE: usize = 128;
 
 type L1d = Cache<L1D_LINE, 2, 256>;
@@ -69,6 +72,10 @@ pub(crate) struct CorePac {
     sram: Ram,
     /// The part of L2 that is not cache.
     sram_region: Region,
+    l1d_sram: Ram,
+    /// The part of L1D that is not cache.
+    l1d_sram_region: Region,
+    edma: Option<Edma>,
     l1d: L1d,
     l2: L2,
     prefetched: PrefetchBuffer,
@@ -89,6 +96,9 @@ impl CorePac {
         Self {
             sram: soc.l2[usize::from(id.0)].clone(),
             sram_region: soc.map.l2,
+            l1d_sram: soc.l1d[usize::from(id.0)].clone(),
+            l1d_sram_region: Region { base: 0, size: 0 },
+            edma: soc.edma.get(usize::from(id.0)).copied().map(Edma::new),
             soc,
             id,
             counters: MemoryCounters::default(),
@@ -101,6 +111,14 @@ impl CorePac {
             attributes,
             mpax: Mpax::default(),
             registers: Registers::default(),
+        }
+    }
+
+    /// What takes its place when the core is reset.
+    pub fn after_reset(&mut self) -> Self {
+        Self {
+            edma: self.edma.take().map(Edma::outlive_core),
+            ..Self::new(self.soc.clone(), self.id)
         }
     }
 
@@ -141,6 +159,9 @@ impl CorePac {
             || self.attributes(address).has(Attributes::CACHEABLE);
         let slot = match self.l1d.find(address) {
             Some(slot) => slot,
+            None if is_cacheable && self.l1d.bytes() == 0 => {
+                return self.load_past_l1d(address, into);
+            }
             None if is_cacheable => self.fill_l1d(address)?,
             None => return self.load_uncached(address, into),
         };
@@ -152,9 +173,7 @@ impl CorePac {
     fn fill_l1d(&mut self, address: u32) -> Result<Slot, BusError> {
         let (start, mut data) = (L1d::line_of(address), [0; L1D_LINE]);
         if self.sram_region.offset_of(address).is_none() {
-            self.check_open(address)?;
-            self.read_through_l2(start, &mut data)
-                .map_err(|_| self.not_memory(address))?;
+            self.load_through_l2(address, start, &mut data)?;
         }
         self.counters.l1d_misses += 1;
         let (slot, evicted) = self.l1d.allocate(start);
@@ -163,6 +182,29 @@ impl CorePac {
             self.write_back_from_l1d(&line);
         }
         Ok(slot)
+    }
+
+    /// For an L1D that is all SRAM.
+    #[inline(never)]
+    fn load_past_l1d(&mut self, address: u32, into: &mut [u8]) -> Result<(), BusError> {
+        self.counters.l1d_misses += 1;
+        match self.sram_region.offset_of(address) {
+            Some(offset) => self.sram.read(offset as usize, into),
+            None => self.load_through_l2(address, address, into)?,
+        }
+        Ok(())
+    }
+
+    /// Reads from `start` on, for a load from `address`.
+    #[inline(always)]
+    fn load_through_l2(
+        &mut self,
+        address: u32,
+        start: u32,
+        into: &mut [u8],
+    ) -> Result<(), BusError> {
+        self.check_open(address)?;
+        (self.read_through_l2(start, into)).map_err(|_| self.not_memory(address))
     }
 
     /// Does a store that goes no further than L1D or the L2 SRAM.
@@ -253,6 +295,10 @@ impl CorePac {
     }
 
     fn load_uncached(&mut self, address: u32, into: &mut [u8]) -> Result<(), BusError> {
+        if let Some(offset) = self.l1d_sram_region.offset_of(address) {
+            self.l1d_sram.read(offset as usize, into);
+            return Ok(());
+        }
         self.check_open(address)?;
         self.counters.uncached_accesses += 1;
         match self.soc.memory_at(address) {
@@ -266,6 +312,10 @@ impl CorePac {
     }
 
     fn store_uncached(&mut self, address: u32, from: &[u8]) -> Result<(), BusError> {
+        if let Some(offset) = self.l1d_sram_region.offset_of(address) {
+            self.l1d_sram.write(offset as usize, from);
+            return Ok(());
+        }
         self.counters.uncached_accesses += 1;
         if !self.write_memory(address, from) {
             let value = from.try_into().map_or(0, u32::from_le_bytes);

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use sidecore_board::Region;
 use sidecore_c66x_isa::Address;
 
-use super::{Attributes, CorePac, L2, mpax};
+use super::{Attributes, CorePac, L1D_BYTES, L1d, L2, mpax};
 use crate::BusError;
 use crate::soc::{Access, NO_SUCH_REGISTER, Reply};
 
@@ -76,6 +77,8 @@ impl CorePac {
         let blocks = self.soc.corepac;
         if self.soc.map.l2.offset_of(address).is_some() {
             return Err(refused("this part of L2 is cache"));
+        } else if (self.soc.map.l1d).is_some_and(|it| it.offset_of(address).is_some()) {
+            return Err(refused("this part of L1D is cache"));
         }
         let reply = if bytes != 4 || !address.is_multiple_of(4) {
             Err("no memory is mapped there, and registers take only aligned words")
@@ -85,6 +88,10 @@ impl CorePac {
             self.interrupts.access(offset, access)
         } else if let Some(offset) = blocks.xmc_registers().offset_of(address) {
             self.access_xmc(offset, access)
+        } else if let Some(edma) = &mut self.edma
+            && let Some(offset) = edma.placement.registers().offset_of(address)
+        {
+            edma.access(offset, access)
         } else {
             return self.soc.access(Address(address), access);
         };
@@ -118,10 +125,12 @@ impl CorePac {
         match (offset, access, operation_at(offset)) {
             (L2_SIZE, Access::Read, _) => Ok(self.registers.l2_size),
             (L2_SIZE, Access::Write(code), _) => self.resize_l2(code & 7),
-            (L1P_SIZE | L1D_SIZE, Access::Write(code), _) if code & 7 < ALL_CACHE => {
-                Err("the simulator models L1P and L1D only as 32 KiB caches")
+            (L1D_SIZE, Access::Read, _) => Ok(u32::BITS - (self.l1d.bytes() >> 12).leading_zeros()),
+            (L1D_SIZE, Access::Write(code), _) => self.resize_l1d(code & 7),
+            (L1P_SIZE, Access::Write(code), _) if code & 7 < ALL_CACHE => {
+                Err("the simulator models L1P only as 32 KiB of cache")
             }
-            (L1P_SIZE | L1D_SIZE, ..) => Ok(ALL_CACHE),
+            (L1P_SIZE, ..) => Ok(ALL_CACHE),
             (ATTRIBUTES.., ..) => Ok(self.access_mar((offset - ATTRIBUTES) as usize / 4, access)),
             (_, Access::Read, Some(_)) => Ok(0),
             (_, Access::Write(0), Some(_)) => Ok(0),
@@ -153,6 +162,23 @@ impl CorePac {
             *bits = *bits & !writable | value & writable;
         }
         *bits & all
+    }
+
+    fn resize_l1d(&mut self, code: u32) -> Reply {
+        let bytes = match code {
+            0 => 0,
+            _ => L1D_BYTES.min(2 << 10 << code),
+        };
+        if bytes != self.l1d.bytes() {
+            self.maintain(Level::L1d, Operation::Both, EVERYTHING)?;
+            self.l1d = L1d::new(bytes);
+            let size = L1D_BYTES - bytes;
+            let sram = self.soc.map.l1d.map(|it| Region { size, ..it });
+            self.l1d_sram_region = sram.unwrap_or(self.l1d_sram_region);
+            // What becomes cache loses its contents.
+            (self.l1d_sram).write(size as usize, &vec![0xa5; bytes as usize]);
+        }
+        Ok(0)
     }
 
     fn resize_l2(&mut self, code: u32) -> Reply {

@@ -9,13 +9,14 @@ mod signal;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use sidecore_board::{Board, CorePac, MemoryMap, Region};
+use sidecore_board::{Board, CorePac, Edma, MemoryMap, Region};
 use sidecore_c66x_isa::Address;
 
 pub use self::ram::Ram;
 pub use self::signal::Event;
 use self::signal::Signal;
 use self::{ipc::Ipc, locks::Locks, mailbox::Mailbox};
+use crate::corepac::L1D_BYTES;
 use crate::{BusError, Error};
 
 /// A core's number, as its DNUM register gives it.
@@ -53,10 +54,12 @@ pub struct Soc {
     pub(crate) name: String,
     pub(crate) map: MemoryMap,
     pub(crate) corepac: CorePac,
+    pub(crate) edma: Vec<Edma>,
     /// How far above a core's address for DDR the physical one is.
     pub(crate) ddr_offset: u64,
     /// One for each core.
     pub(crate) l2: Vec<Ram>,
+    pub(crate) l1d: Vec<Ram>,
     pub(crate) signals: Vec<Signal>,
     host: Signal,
     /// Where two overlap, the first counts.
@@ -81,6 +84,8 @@ impl Soc {
         let cores = 0..board.dsp.cores;
         let l2 = cores.clone().map(|_| Ram::zeroed(map.l2.size as usize));
         let l2 = l2.collect::<Result<Vec<_>, _>>()?;
+        let l1d = cores.clone().map(|_| Ram::zeroed(L1D_BYTES as usize));
+        let l1d = l1d.collect::<Result<Vec<_>, _>>()?;
 
         let mut memories = Vec::new();
         for shared in map.shared.iter().rev() {
@@ -93,6 +98,7 @@ impl Soc {
         Ok(Self {
             name: board.name.clone(),
             corepac: board.corepac.ok_or_else(|| missing("corepac"))?,
+            edma: board.edma.clone(),
             ddr_offset: board.linux.as_ref().map_or(0, |it| it.physical_offset),
             signals: cores.map(|_| Signal::default()).collect(),
             host: Signal::default(),
@@ -104,6 +110,7 @@ impl Soc {
             }),
             map,
             l2,
+            l1d,
             memories,
         })
     }

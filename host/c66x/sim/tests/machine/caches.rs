@@ -5,6 +5,8 @@ use sidecore_c66x_isa::{Address, assemble};
 use crate::{DATA, DDR, RETURN, Rig};
 
 const L2_SIZE: u32 = 0x0184_0000;
+pub const L1D_SIZE: u32 = 0x0184_0040;
+pub const L1D: u32 = 0x00f0_0000;
 const L2_WRITE_BACK: u32 = 0x0184_4000;
 const L2_WRITE_BACK_INVALIDATE: u32 = 0x0184_4010;
 const L2_INVALIDATE: u32 = 0x0184_4018;
@@ -22,7 +24,7 @@ const PREFETCHED: u32 = 9;
 
 impl Rig {
     /// Gives L2 a cache of 128 KiB, and DDR these attributes.
-    fn cached(mut self, attributes: u32) -> Self {
+    pub fn cached(mut self, attributes: u32) -> Self {
         self.store(L2_SIZE, 3)
             .store(MARS + 4 * (DDR >> 24), attributes);
         self
@@ -34,7 +36,7 @@ impl Rig {
         self
     }
 
-    fn store_fault(&mut self, address: u32, value: u32) -> String {
+    pub fn store_fault(&mut self, address: u32, value: u32) -> String {
         self.with(&[("a4", address), ("a5", value)]);
         self.fault("stw .D1 a5,*a4").to_string()
     }
@@ -199,7 +201,8 @@ fn mistakes_with_the_caches_stop_the_core() {
             Rig::new().store_fault(L2_INVALIDATE + 4, 0x1_0000),
             "only 16 bits",
         ),
-        (Rig::new().store_fault(L2_SIZE + 0x40, 2), "only as 32 KiB"),
+        (Rig::new().store_fault(L2_SIZE + 0x20, 2), "only as 32 KiB"),
+        (Rig::new().store_fault(L1D, 0), "this part of L1D is cache"),
         (Rig::new().store_fault(L2_SIZE + 4, 0), "no register"),
         (
             cached_registers.store_fault(0x4884_0044, 0),

@@ -1,6 +1,7 @@
 //! The simulator on small programs in assembly language. These tests need no outside tool.
 
 mod caches;
+mod edma;
 mod floats;
 mod interrupts;
 mod loops;
