@@ -13,6 +13,7 @@ use sidecore_c66x_sim::{Core, CoreId, Executable, Soc, Stop};
 use tempfile::TempDir;
 
 use crate::kernels::{cells, output_of};
+use crate::timing::geometric_mean;
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/functions");
 const BUFFER_BYTES: u32 = 4096;
@@ -66,7 +67,7 @@ pub fn compare(comparison: &Comparison) -> Result<()> {
             );
             ratios.push(ratio);
         }
-        let mean = (ratios.iter().map(|it| it.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        let mean = geometric_mean(&ratios);
         cells("geometric mean", ["", "", &format!("{mean:.2}x")]);
         cells(
             "worst",

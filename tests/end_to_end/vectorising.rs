@@ -73,7 +73,7 @@ fn bounds_checks(cl: &Session) -> Verdict {
         cl,
         &[
             "if (x >= w || y >= h) return; r = in[i];",
-            "if (x < 1 || y < 1 || x > w) return; r = in[i - 1];",
+            "if (x < 1 || y < 1 || x > w) return; r = in[i + 1];",
             "if ((uint)(x - n) >= w - 2 * n) return; r = in[i];",
             "if ((uint)(x - n) < 70) return; r = in[i];",
             "if (w - x <= n || x == 40) return; r = in[i];",
@@ -81,7 +81,7 @@ fn bounds_checks(cl: &Session) -> Verdict {
             "if ((int)(x + 0x7fffffc0u + n) < 0) return; r = in[i];",
             "if (x != n) return; r = in[i];",
             "if (x == 0) return; r = in[i];",
-            "r = x < 2 || x >= w ? 7 : in[i - 2] * in[i + 2];",
+            "r = x < 2 || x >= w ? 7 : in[i] * in[i + 4];",
             "r = in[clamp(x - 2, 0, max(w, 0))] + in[min(x + n, (int)abs(w))];",
         ],
     )

@@ -26,6 +26,8 @@ pub enum Figure {
     Fastest,
     /// The nanoseconds from the first OpenCL call to the first result.
     FirstResult,
+    /// The nanoseconds of the first launch.
+    FirstLaunch,
     /// The device's cycles in one launch.
     Cycles,
     /// Nothing: it does all but launch.
@@ -93,11 +95,13 @@ impl Run {
                 }
             }
         }
+        let launched = Instant::now();
         let launch = match self.figure {
             Figure::Idle => cl.queue.track().marker()?,
             _ => enqueue(cl.queue.track(), &kernel, &problem)?,
         };
         launch.wait()?;
+        let first_launch = launched.elapsed();
         let results = buffers.iter().map(|it| cl.read::<u8>(it));
         let results = results.collect::<Result<Vec<_>, _>>()?;
         let first_result = start.elapsed();
@@ -115,6 +119,7 @@ impl Run {
                 .fastest(),
             ),
             Figure::FirstResult => nanoseconds(first_result),
+            Figure::FirstLaunch => nanoseconds(first_launch),
             Figure::Cycles => {
                 let at = |moment| launch.profiling_info(moment).value::<u64>();
                 let megahertz: u32 = cl.device.info(CL_DEVICE_MAX_CLOCK_FREQUENCY).value()?;

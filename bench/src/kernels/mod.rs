@@ -5,6 +5,7 @@
 
 mod build_time;
 mod catalogue;
+mod checked;
 mod client;
 mod loops;
 mod native;
@@ -25,7 +26,7 @@ pub use table::cells;
 
 #[derive(Args)]
 pub struct Comparison {
-    /// Tables (cpu, cold, c66x, dsplib, peak, build), sets (tuning, held-out) and kernels to keep to
+    /// Tables (cpu, cold, c66x, dsplib, peak, check, build), sets (tuning, held-out) and kernels to keep to
     only: Vec<String>,
     #[command(flatten)]
     implementations: Implementations,
@@ -35,6 +36,9 @@ pub struct Comparison {
     /// TI's dsplib.ae66
     #[arg(long)]
     dsplib: Option<PathBuf>,
+    /// Oclgrind's ICD
+    #[arg(long, default_value = "/usr/lib/oclgrind/liboclgrind-rt-icd.so")]
+    oclgrind: PathBuf,
     /// The compiler whose builds are timed
     #[arg(long)]
     clocl: PathBuf,
@@ -47,6 +51,7 @@ enum Table {
     C66x,
     Dsplib,
     Peak,
+    Check,
     Build,
 }
 
@@ -87,6 +92,9 @@ pub fn compare(comparison: Comparison) -> Result<()> {
                 true
             }
             (Table::Peak, _) => simulated::against_peak(&contest, &products),
+            (Table::Check, _) => {
+                checked::against_oclgrind(&contest, &comparison.oclgrind, &kernels)
+            }
             (Table::Build, _) => build_time::table(&comparison.clocl, contest.rounds)?,
         };
     }

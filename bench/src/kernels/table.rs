@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::catalogue::Workload;
+use crate::timing::geometric_mean;
 
 pub struct Line {
     pub cells: Vec<String>,
@@ -39,9 +40,7 @@ pub fn print(
             cells(name, columns.iter().map(|_| String::new()).chain(figures));
         };
         if measured.len() == set.len() {
-            summarise("geometric mean", |all| {
-                (all.iter().map(|it| it.ln()).sum::<f64>() / all.len() as f64).exp()
-            });
+            summarise("geometric mean", |all| geometric_mean(&all));
             summarise("worst", |all| all.into_iter().fold(f64::MAX, f64::min));
         }
         complete &= measured.len() == set.len();

@@ -66,13 +66,16 @@ pub struct Terms {
     pub cores: CoreSet,
     /// Whether the [`Outcome`] must have times.
     pub timed: bool,
+    /// Whether each core reports its [stints](crate::output::Stint).
+    pub traced: bool,
 }
 
 #[derive(FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 struct Header {
     kind: Kind,
-    timed: u16,
+    timed: u8,
+    traced: u8,
     payload: Size,
     cores: CoreSet,
 }
@@ -122,6 +125,7 @@ impl<'a> Command<'a> {
         let header = Header {
             kind,
             timed: terms.timed.into(),
+            traced: terms.traced.into(),
             payload: Size::of_val(payload),
             cores: terms.cores,
         };
@@ -164,6 +168,7 @@ impl<'a> Command<'a> {
         let terms = Terms {
             cores: header.cores,
             timed: header.timed != 0,
+            traced: header.traced != 0,
         };
         Some((command, terms))
     }

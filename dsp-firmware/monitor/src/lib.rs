@@ -15,6 +15,7 @@ mod monitor;
 mod output;
 mod pace;
 mod port;
+mod stopwatch;
 mod worker;
 
 pub use monitor::Monitor;

@@ -20,21 +20,26 @@ const PATIENCE: Nanos = Nanos::micros(500_000);
 pub type Parts<'a> = &'a dyn Fn(&mut dyn FnMut(&[u8]));
 
 impl<P: Port> Monitor<P> {
-    /// The [print service](sidecore_abi::kernel::PRINT). It waits for room, so nothing is lost
-    /// unless the client has stopped reading while others need the core.
+    /// The [print service](sidecore_abi::kernel::PRINT).
     pub fn print(&self, groups: &Groups, message: &[u8]) -> i32 {
         self.print_parts(ClientId(groups.client), &|out| out(message))
     }
 
     /// The same for a message that lies in pieces.
     pub fn print_parts(&self, client: ClientId, parts: Parts) -> i32 {
+        self.deliver(client, Topic::PRINT, parts)
+    }
+
+    /// Waits for room, so nothing is lost unless the client has stopped reading while others need
+    /// the core. Then it gives -1, and otherwise 0.
+    pub(crate) fn deliver(&self, client: ClientId, topic: Topic, parts: Parts) -> i32 {
         let channel = self.mailbox.channel(client, self.port.core());
         let mut size = Size(0);
         parts(&mut |part| size.0 = size.0.saturating_add(Size::of_val(part).0));
         if size > channel.output().0.size - Size::of::<Header>() {
             return -1;
         }
-        while !self.send_parts(channel, Topic::PRINT, size, parts) {
+        while !self.send_parts(channel, topic, size, parts) {
             if !self.serves(client) {
                 return -1;
             }
@@ -76,10 +81,13 @@ impl<P: Port> Monitor<P> {
         served != Generation::default() && served == shared.load(self.mailbox.generation(client))
     }
 
-    fn has_room(&self, channel: Channel, size: Size) -> bool {
+    pub(crate) fn unread(&self, channel: Channel) -> Size {
         let shared = self.port.shared();
-        let used = shared.load(channel.output_written()) - shared.load(channel.output_read());
-        used <= channel.output().0.size - Size::of::<Header>() - size
+        shared.load(channel.output_written()) - shared.load(channel.output_read())
+    }
+
+    fn has_room(&self, channel: Channel, size: Size) -> bool {
+        self.unread(channel) <= channel.output().0.size - Size::of::<Header>() - size
     }
 
     fn send(&self, channel: Channel, topic: Topic, bytes: &[u8]) -> bool {

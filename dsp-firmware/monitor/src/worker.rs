@@ -6,11 +6,13 @@ use core::sync::atomic::{Ordering, fence};
 use sidecore_abi::command::{Command, LoadId, Nanos, Outcome, Payload, Terms};
 use sidecore_abi::fault::{Cause, Fault};
 use sidecore_abi::mailbox::{Activity, CLIENTS, Channel, ClientId, Generation};
+use sidecore_abi::output::Occupation;
 use sidecore_abi::{CoreId, CoreSet, LINE, Position, Size, Window};
 
 use crate::crew::Crew;
 use crate::job::Job;
 use crate::pace::{Cost, Costs, TURN};
+use crate::stopwatch::Stopwatch;
 use crate::{Arena, Monitor, Port};
 
 pub struct Worker<'m, P> {
@@ -170,8 +172,10 @@ impl<'m, P: Port> State<'m, P> {
                 return self.finish(client, size, Err(Fault::new(Cause::REFUSED)), None);
             }
         };
+        let (mut watch, place) = (Stopwatch::start(self.port(), terms), (self.core, next));
         let mut running = running.unwrap_or_else(|| {
             self.prepare(&job);
+            watch.lap(self.monitor, (client, place), Occupation::CACHES, 0);
             if job.pieces > 1 {
                 crew.begin(job.pieces);
             }
@@ -181,16 +185,23 @@ impl<'m, P: Port> State<'m, P> {
                 open: false,
             }
         });
-        let place = (self.core, next);
         let outcome = if job.pieces > 1 {
-            self.take_pieces(&job, place, terms.cores, &mut running.open);
+            let done = self.take_pieces(&job, place, terms.cores, &mut running.open);
+            watch.lap(self.monitor, (client, place), Occupation::PIECES, done);
             if crew.unclaimed() != 0 || (running.open && !crew.close()) {
                 self.client(client).running = Some(running);
                 return;
             }
             crew.take_outcome()
         } else {
-            self.run(&job, place, 0..job.pieces)
+            let outcome = self.run(&job, place, 0..job.pieces);
+            watch.lap(
+                self.monitor,
+                (client, place),
+                Occupation::PIECES,
+                job.pieces,
+            );
+            outcome
         };
         let started = terms.timed.then_some(running.started);
         self.finish(client, job.command.size(), outcome, started);
@@ -207,8 +218,11 @@ impl<'m, P: Port> State<'m, P> {
         if let Ok((job, terms)) = self.read(client, crew.channel, current, payload)
             && terms.cores.contains(self.core)
         {
+            let (mut watch, place) = (Stopwatch::start(self.port(), terms), (lead, current));
             self.prepare(&job);
-            self.take_pieces(&job, (lead, current), terms.cores, &mut true);
+            watch.lap(self.monitor, (client, place), Occupation::CACHES, 0);
+            let done = self.take_pieces(&job, place, terms.cores, &mut true);
+            watch.lap(self.monitor, (client, place), Occupation::PIECES, done);
         }
         if crew.leave() {
             self.monitor.wake([lead]);
@@ -247,7 +261,8 @@ impl<'m, P: Port> State<'m, P> {
     }
 
     /// Runs pieces until none is left or the turn is over, and opens the job once it looks long.
-    fn take_pieces(&mut self, job: &Job<'_>, place: Place, cores: CoreSet, open: &mut bool) {
+    /// Gives their number.
+    fn take_pieces(&mut self, job: &Job<'_>, place: Place, cores: CoreSet, open: &mut bool) -> u32 {
         let crew = self.crew(job.client, place.0);
         let mut cost = self.costs.recall(job.likeness());
         let began = self.port().now();
@@ -273,7 +288,8 @@ impl<'m, P: Port> State<'m, P> {
             };
             let (before, count) = (now, pieces.end - pieces.start);
             if let Err(fault) = self.run(job, place, pieces) {
-                return crew.fail(fault);
+                crew.fail(fault);
+                return done + count;
             }
             now = self.port().now();
             cost = Cost::measured(now.since(before), count);
@@ -282,6 +298,7 @@ impl<'m, P: Port> State<'m, P> {
         if done != 0 {
             self.costs.remember(job.likeness(), cost);
         }
+        done
     }
 
     fn finish(

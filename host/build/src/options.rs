@@ -26,6 +26,13 @@ pub const REPORT_LOOPS: &str = "-cl-report-loops";
 /// Programs pass whole tables with `-D`.
 const MAX_BYTES: usize = 16 << 20;
 
+/// What the runtime adds to a build or a link for SIDECORE_CHECK.
+pub const CHECK: &str = "-sidecore-check";
+
+pub fn asks_for_checks(options: &OsStr) -> bool {
+    split(options).is_ok_and(|mut words| words.any(|it| it == CHECK))
+}
+
 /// Options that clang's front end takes under the same name.
 const FOR_CLANG: &[&str] = &[
     HIDE_DOUBLES,
@@ -129,7 +136,7 @@ impl BuildOptions {
                 it if it.starts_with("-I") => options.include_directories.push(value("-I")?.into()),
                 "-x" if value("-x")? == "spir" => {}
                 "-cl-opt-disable" => options.unoptimised = true,
-                "-g" | "-s" | "--debug" | "--symbols" => options.debug = true,
+                "-g" | "-s" | "--debug" | "--symbols" | CHECK => options.debug = true,
                 REPORT_LOOPS => (options.reports_loops, options.debug) = (true, true),
                 "-cl-kernel-arg-info" => options.argument_info = true,
                 it if WITHOUT_EFFECT.contains(&it) => {}
@@ -156,7 +163,7 @@ impl LinkOptions {
             match &*word.to_string_lossy() {
                 "-create-library" => options.create_library = true,
                 "-enable-link-options" => options.enable_link_options = true,
-                "-cl-denorms-are-zero" | "-cl-no-subgroup-ifp" | REPORT_LOOPS => {}
+                "-cl-denorms-are-zero" | "-cl-no-subgroup-ifp" | REPORT_LOOPS | CHECK => {}
                 it if is_linked_file(it) => options.files.push(word.clone().into()),
                 it => options.relaxations.push(relaxation(it, "link")?),
             }

@@ -4,6 +4,7 @@ mod board;
 mod doctor;
 mod info;
 mod inspect;
+mod profile;
 mod run;
 mod serve;
 mod sim;

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use sidecore_abi::kernel;
-use sidecore_build::options::{BuildOptions, LinkOptions};
+use sidecore_build::options::{BuildOptions, LinkOptions, asks_for_checks};
 use sidecore_build::{Header, Reply, Request, Step, language};
 use sidecore_image::ti::Binary;
-use sidecore_image::{FORMAT_VERSION, Kind, Manifest, Native};
+use sidecore_image::{FORMAT_VERSION, Kind, Manifest, Native, checks};
 use sidecore_llvm::Module;
 
 use crate::error::{Error, Result};
@@ -145,8 +145,13 @@ fn package(
     }
     native::prune(module)?;
     let (bitcode, target) = (module.bitcode(), request.target);
-    let (kernels, code) = pipeline::compile(module, target, listings)?;
-    let abi = kernel::VERSION;
+    let is_checked = asks_for_checks(&request.options);
+    let (kernels, code) = pipeline::compile(module, target, is_checked, listings)?;
+    let abi = if is_checked {
+        checks::ABI
+    } else {
+        kernel::VERSION
+    };
     write(
         kind,
         &bitcode,

@@ -5,6 +5,7 @@
 mod backend;
 mod bare;
 mod builtins;
+mod check;
 mod cl6x;
 mod cli;
 mod code;

@@ -12,7 +12,7 @@ use crate::passes::{
     arguments, c, checks, division, events, inlining, isolate, normalise, overlap, printf,
     prototypes,
 };
-use crate::{builtins, libc, portable, signature, vectorise, workgroup};
+use crate::{builtins, check, libc, portable, signature, vectorise, workgroup};
 
 pub const LLVM_OPTIONS: &[&CStr] = &[
     // When it merges overlapping loads, this pass overwrites a base register that is still needed.
@@ -67,6 +67,7 @@ pub struct Listings {
 pub fn compile(
     module: &Module,
     target: Target,
+    is_checked: bool,
     listings: Option<&mut Listings>,
 ) -> Result<(Vec<Kernel>, Vec<u8>)> {
     let optimise = !portable::is_unoptimised(module);
@@ -84,16 +85,23 @@ pub fn compile(
     prototypes::reconcile(module);
     normalise::run(module);
     arguments::copy_structures(module, &kernels);
+    if is_checked {
+        check::require_inlining(module);
+    }
     c::keep_variables_sequential(module);
     inlining::require(module);
     backend.adopt(module);
     events::make_tickets(module, &backend)?;
+    if is_checked {
+        check::instrument(module, &backend, &mut kernels)?;
+    }
     backend.run(module, passes.items)?;
     checks::bounded_stack(module)?;
 
     let mut regions = Vec::new();
     for kernel in &mut kernels {
-        let apart = optimise.then(|| overlap::version_for_apart(module, &backend, kernel));
+        let apart =
+            (optimise && !is_checked).then(|| overlap::version_for_apart(module, &backend, kernel));
         regions.extend(workgroup::form(
             module,
             kernel,
@@ -102,6 +110,7 @@ pub fn compile(
     }
     vectorise::run(module, &backend, &regions, optimise)?;
     printf::lower(module, &mut kernels);
+    check::find_ledgers(module, &kernels);
     c::pack_variable_arguments(module, target)?;
     natives.enter(module, &kernels);
     checks::verify(module)?;

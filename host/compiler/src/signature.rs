@@ -62,6 +62,7 @@ impl Signature<'_> {
             local_size: Size(0),
             context_size: Size(0),
             stack_size: Size(0),
+            checks: None,
         })
     }
 

@@ -12,30 +12,36 @@ pub fn now() -> Nanos {
     Nanos(Duration::from(now).as_nanos() as u64)
 }
 
-/// Turns one core's times into the host's.
+/// How far the host's clock is ahead of a core's.
 ///
-/// A command ran between its submission and the moment that we saw it done. The offset between the
-/// clocks is moved only as far as that demands, so it settles quickly and follows any drift.
+/// Work ran between its submission and the moment that we saw it done. The offset is moved only as
+/// far as that demands, so it settles quickly and follows any drift.
+#[derive(Default)]
+pub struct Offset(i64);
+
+impl Offset {
+    /// Gives a run's start and end by the host's clock.
+    pub fn fit(&mut self, [start, end]: [Nanos; 2], earliest: Nanos, seen: Nanos) -> [Nanos; 2] {
+        let gap = |host: Nanos, core: Nanos| host.0.wrapping_sub(core.0) as i64;
+        self.0 = self.0.min(gap(seen, end)).max(gap(earliest, start));
+        let start_here = Nanos(start.0.wrapping_add_signed(self.0));
+        let end_here = Nanos(start_here.0.saturating_add(end.since(start).0));
+        [start_here, end_here.min(seen).max(start_here)]
+    }
+}
+
+/// Turns the times of one core's commands, which follow each other, into the host's.
 #[derive(Default)]
 pub struct CoreClock {
-    offset: i64,
+    offset: Offset,
     last_end: Nanos,
 }
 
 impl CoreClock {
-    pub fn convert(
-        &mut self,
-        [start, end]: [Nanos; 2],
-        submitted: Nanos,
-        seen: Nanos,
-    ) -> [Nanos; 2] {
-        let earliest = submitted.max(self.last_end);
-        let gap = |host: Nanos, core: Nanos| host.0.wrapping_sub(core.0) as i64;
-        self.offset = self.offset.min(gap(seen, end)).max(gap(earliest, start));
-        let start_here = Nanos(start.0.wrapping_add_signed(self.offset));
-        let end_here = Nanos(start_here.0.saturating_add(end.since(start).0));
-        self.last_end = end_here.min(seen).max(start_here);
-        [start_here, self.last_end]
+    pub fn convert(&mut self, run: [Nanos; 2], submitted: Nanos, seen: Nanos) -> [Nanos; 2] {
+        let converted = self.offset.fit(run, submitted.max(self.last_end), seen);
+        self.last_end = converted[1];
+        converted
     }
 }
 

@@ -1,6 +1,7 @@
 //! Which devices there are, from the environment.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -68,6 +69,8 @@ pub struct Description {
     pub shared: Span,
     /// The memory that the shared file stands for, which starts with `shared`.
     pub(crate) backed: Span,
+    /// A file in which the `c66x` device counts what each instruction costs.
+    pub profile: Option<PathBuf>,
     /// The longest that a work-group may run before the cores are reset.
     pub timeout: Option<Duration>,
     /// For kernels that have no time limit of their own.
@@ -151,6 +154,7 @@ impl Description {
             board,
             shared: span(shared),
             backed: span(backed),
+            profile: None,
             timeout: None,
             time_limit: Millis::UNLIMITED,
         })

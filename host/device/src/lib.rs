@@ -18,6 +18,7 @@ mod mapping;
 mod memory;
 mod prompt;
 mod shadow;
+pub mod trace;
 mod transport;
 mod watch;
 
@@ -102,6 +103,7 @@ fn system<E: Into<io::Error>>(action: &'static str) -> impl Fn(E) -> Error {
 /// Starts a device. Simulated cores stop when the client is dropped.
 pub fn open(description: &Description) -> Result<(Arc<Memory>, Client), Error> {
     let memory = Arc::new(Memory::new(description)?);
+    memory.window().caches().trace_within(description.heap());
     let client = Client::connect(description.clone(), memory.clone())?;
     Ok((memory, client))
 }

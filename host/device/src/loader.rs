@@ -9,6 +9,7 @@ use sidecore_abi::services::{Demand, Lasting, demand_of};
 use sidecore_abi::{Address, Size, Span};
 use sidecore_image::Image;
 
+use crate::trace::KernelNames;
 use crate::{Block, Error, Firmware, KernelHeaps, Memory};
 
 /// Processors and emulators slow down on stores near code, so code shares no page with buffers.
@@ -25,6 +26,7 @@ pub struct Loaded {
     lasting: Lasting,
     _core_data: Option<Block>,
     prints: bool,
+    _names: Option<KernelNames>,
 }
 
 impl Loaded {
@@ -42,7 +44,9 @@ impl Loaded {
         let demands = Vec::from_iter(layout.imports().filter_map(demand_of));
         let core_data = copy_for_each_core(&placed.core_data, memory, firmware)?;
         let first = |it: &Block| Span::new(it.span().start, Size::of_val(&placed.core_data[..]));
+        let id = LOADS.fetch_add(1, Ordering::Relaxed);
         Ok(Self {
+            _names: KernelNames::publish(id, image.manifest().kernels(), &placed.entries),
             lasting: Lasting {
                 heaps: heaps.provide(&demands, memory)?,
                 core_data: core_data.as_ref().map(first).unwrap_or_default(),
@@ -52,7 +56,7 @@ impl Loaded {
             block,
             code: placed.code,
             entries: placed.entries,
-            id: LoadId(LOADS.fetch_add(1, Ordering::Relaxed)),
+            id: LoadId(id),
         })
     }
 

@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod checks;
 pub mod firmware;
 mod lines;
 pub mod link;

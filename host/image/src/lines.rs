@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use gimli::{DebugLine, DebugLineOffset, EndianSlice, LineProgramHeader, LittleEndian};
 use goblin::elf::Elf;
+use serde::{Deserialize, Serialize};
 use sidecore_abi::{Address, Size};
 
 use crate::object::parse_elf;
@@ -20,6 +21,7 @@ type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
 /// Shown as `FILE:LINE`. Source that was given as text is the file `<source>`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize)]
 pub struct SourceLine {
     pub file: String,
     pub line: u32,

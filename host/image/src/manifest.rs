@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use sidecore_abi::Size;
 use sidecore_abi::kernel::MAX_ARGUMENTS;
 
+use crate::checks::Checks;
 use crate::{Error, Target, damaged};
 
 /// Raised when an older release would misread a new binary. A new field with a default needs none.
@@ -62,6 +63,9 @@ pub struct Kernel {
     /// The private variables on its stack, those of the functions that it calls included.
     #[serde(with = "SizeInBytes")]
     pub stack_size: Size,
+    /// If it checks its own accesses and barriers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checks: Option<Checks>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -135,8 +139,18 @@ impl Kernel {
 
     /// Where a word follows the arguments, which is 1 if no two buffers overlap and otherwise 0.
     pub fn apart_flag(&self) -> Option<Size> {
-        (self.asks_if_apart && self.has_room_for_flag())
-            .then(|| self.arguments_size().round_up(Size(4)))
+        self.asks_if_apart.then(|| self.last_word())?
+    }
+
+    /// Where the address of its [ledger](crate::checks) follows the arguments instead.
+    #[inline]
+    pub fn ledger(&self) -> Option<(Size, &Checks)> {
+        let checks = self.checks.as_ref()?;
+        Some((self.last_word()?, checks))
+    }
+
+    fn last_word(&self) -> Option<Size> {
+        (self.has_room_for_flag()).then(|| self.arguments_size().round_up(Size(4)))
     }
 
     pub fn has_room_for_flag(&self) -> bool {

@@ -72,8 +72,6 @@ impl Builder {
         /// An element of an array that is known to have it.
         pub fn element(&self, ty: Type, base: Value, index: Value) -> Value
             = LLVMBuildInBoundsGEP2(self, ty, base, &[index][..], 1u32, c"");
-        pub fn call(&self, function: Value, arguments: &[Value]) -> Value
-            = LLVMBuildCall2(self, function.value_type(), function, arguments, arguments.len(), c"");
         /// A call whose signature need not be the one that the function was declared with.
         pub fn call_as(&self, ty: Type, function: Value, arguments: &[Value]) -> Value
             = LLVMBuildCall2(self, ty, function, arguments, arguments.len(), c"");
@@ -92,6 +90,10 @@ impl Builder {
         pub fn store(&self, value: Value, to: Value) -> Value = LLVMBuildStore(self, value, to);
         pub fn copy(&self, to: Value, from: Value, size: u64, alignment: u32) -> Value
             = LLVMBuildMemCpy(self, to, alignment, from, alignment, Type::word().constant(size));
+    }
+
+    pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
+        self.call_as(function.value_type(), function, arguments)
     }
 
     pub fn insert(&self, instruction: Value) -> Value {

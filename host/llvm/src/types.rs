@@ -17,7 +17,6 @@ impl Type {
         pub fn int(bits: u32) -> Self = LLVMIntTypeInContext(context(), bits);
         pub fn double() -> Self = LLVMDoubleTypeInContext(context());
         pub fn pointer(space: u32) -> Self = LLVMPointerTypeInContext(context(), space);
-        pub fn bytes(count: u64) -> Self = LLVMArrayType2(Self::int(8), count);
         pub fn function(result: Self, parameters: &[Self]) -> Self
             = LLVMFunctionType(result, parameters, parameters.len(), false);
 
@@ -35,6 +34,10 @@ impl Type {
 
     pub fn word() -> Self {
         Self::int(32)
+    }
+
+    pub fn bytes(count: u64) -> Self {
+        Self::int(8).array(count)
     }
 
     /// The number of elements, if this is a vector.

@@ -171,6 +171,8 @@ impl Value {
         /// A copy that is in no block yet.
         pub fn duplicate(self) -> Self = LLVMInstructionClone(self);
         pub fn allocated_type(self) -> Type = LLVMGetAllocatedType(self);
+        /// Takes back a `getelementptr`'s promises to stay in bounds and not to wrap.
+        pub fn allow_any_address(self) = LLVMGEPSetNoWrapFlags(self, 0u32);
         pub fn indexed_type(self) -> Type = LLVMGetGEPSourceElementType(self);
         pub fn called_type(self) -> Type = LLVMGetCalledFunctionType(self);
         pub fn argument_count(self) -> u32 = LLVMGetNumArgOperands(self);
@@ -204,8 +206,7 @@ impl Value {
 
     /// The function, if this is a direct call.
     pub fn callee(self) -> Option<Self> {
-        let called = || Self::from_c(ffi!(LLVMGetCalledValue(self)));
-        let called = self.is(Opcode::LLVMCall).then(called);
+        let called = self.is(Opcode::LLVMCall).then(|| self.called());
         called.filter(|it| it.is_function())
     }
 
@@ -256,6 +257,11 @@ impl Block {
 
     pub fn instructions(self) -> Vec<Value> {
         list(self.first(), Value::next)
+    }
+
+    pub fn phis(self) -> impl Iterator<Item = Value> {
+        let all = std::iter::successors(self.first(), |it| it.next());
+        all.take_while(|it| it.is(Opcode::LLVMPHI))
     }
 
     pub fn successors(self) -> impl Iterator<Item = Self> {

@@ -59,7 +59,7 @@ impl Builder {
     pub fn compare_like(&self, original: Value, left: Value, right: Value) -> Value {
         match original.opcode() {
             Opcode::LLVMICmp => self.compare(original.integer_predicate(), left, right),
-            _ => self.compare_floats(ffi!(LLVMGetFCmpPredicate(original)), left, right),
+            _ => self.compare_floats(original.float_test(), left, right),
         }
     }
 

@@ -80,6 +80,10 @@ pub fn info(device: Raw<Device>, name: cl_device_info) -> Result<Answer> {
         CL_DEVICE_PROFILE => answer_text(platform::profile()),
         CL_DEVICE_VERSION => answer_text(platform::VERSION),
         CL_DEVICE_NUMERIC_VERSION => answer::<cl_version>(platform::NUMERIC_VERSION),
+        // Applications such as PyOpenCL key their own caches of binaries by this.
+        CL_DRIVER_VERSION if sidecore_runtime::checks_kernels() => {
+            answer_text(concat!(env!("CARGO_PKG_VERSION"), " (checking)"))
+        }
         CL_DRIVER_VERSION => answer_text(env!("CARGO_PKG_VERSION")),
         // The date that stands for "none".
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer_text("v0000-01-01-00"),

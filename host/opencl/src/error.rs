@@ -63,7 +63,7 @@ pub fn code_of(error: &runtime::Error) -> cl_int {
         Value(_) | OutOfBounds { .. } | OutsideArray { .. } | NoSuchBuiltIn(_) | Tidl(_) => {
             CL_INVALID_VALUE
         }
-        Operation(_) => CL_INVALID_OPERATION,
+        Operation(_) | Check(_) => CL_INVALID_OPERATION,
         BufferSize { .. } => CL_INVALID_BUFFER_SIZE,
         Misaligned(_) => CL_MISALIGNED_SUB_BUFFER_OFFSET,
         Overlap => CL_MEM_COPY_OVERLAP,

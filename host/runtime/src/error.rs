@@ -118,6 +118,9 @@ pub enum Error {
         /// As `FILE:LINE`, if the program was built with `-g`.
         line: Option<String>,
     },
+    /// What SIDECORE_CHECK has found. The kernel goes on, and its event does not fail.
+    #[error("{0}")]
+    Check(String),
     #[error("a user event was failed with code {0}")]
     Cancelled(i32),
     #[error("an earlier command failed: {0}")]

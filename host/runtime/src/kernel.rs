@@ -12,7 +12,7 @@ use crate::buffer::{Use, WeakBuffer};
 use crate::context::Site;
 use crate::program::{Attachment, Entry};
 use crate::scheduler::{Action, Bytes, DeviceWork, Work};
-use crate::{Buffer, Context, Device, Error, Program, Range, Result};
+use crate::{Buffer, Context, Device, Error, Program, Range, Result, check};
 
 /// A kernel of a built program, and the arguments for its next launch. A clone has its own.
 #[derive(Clone)]
@@ -178,6 +178,20 @@ impl Kernel {
         Ok(u64::from(kernel.stack_size.0) + u64::from(kernel.context_size.0))
     }
 
+    /// The binary that runs on `device`, and the address at which it is loaded there.
+    pub fn code(&self, device: &Device) -> Result<(&image::Image, Address)> {
+        Ok(self.entry(self.context().covering(device)?)?.code())
+    }
+
+    /// The bytes behind a pointer argument.
+    fn size_of_argument(&self, index: usize) -> usize {
+        match self.settings.get(index) {
+            Some(Setting::Buffer(buffer)) => buffer.upgrade().map_or(0, |it| it.size()),
+            Some(Setting::Local(size)) => *size,
+            _ => 0,
+        }
+    }
+
     #[inline]
     fn entry(&self, device: usize) -> Result<&Entry> {
         self.code.entries[device].as_ref().ok_or(Error::NotBuilt)
@@ -251,6 +265,14 @@ impl Kernel {
         if let Some(offset) = kernel.apart_flag() {
             payload.resize(offset.bytes() + size_of::<u32>(), 0);
             put(&mut payload, offset, &u32::from(are_apart(&uses, site)));
+        }
+        if let Some((offset, checks)) = kernel.ledger() {
+            let cores = device.description().cores;
+            let ledger =
+                check::open_ledger(context, cores, checks, |it| self.size_of_argument(it))?;
+            payload.resize(offset.bytes() + size_of::<Address>(), 0);
+            put(&mut payload, offset, &ledger.span(site).start);
+            uses.push(ledger);
         }
         let local_memory = self.lay_out_locals(kernel, |argument, offset| {
             put(&mut payload, argument.offset, &Size(offset as u32));

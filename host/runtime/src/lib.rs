@@ -76,6 +76,7 @@
 //! ```
 
 mod buffer;
+mod check;
 mod context;
 mod destructors;
 mod device;
@@ -95,6 +96,7 @@ pub mod ti;
 mod typed;
 
 pub use buffer::{Access, Buffer, HostMemory, Location, MapMode, Rect, SharedMemory};
+pub use check::checks_kernels;
 pub use context::Context;
 pub use device::{Device, reports_doubles};
 pub use error::{Error, Result};

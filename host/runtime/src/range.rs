@@ -172,6 +172,7 @@ mod tests {
             uniform_groups: true,
             sees_groups,
             asks_if_apart: false,
+            checks: None,
             prints: false,
             local_size: Size(0),
             context_size: Size(0),

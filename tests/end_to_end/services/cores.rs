@@ -56,7 +56,7 @@ fn a_delay_takes_its_cycles_by_the_devices_clock(cl: &Session) -> Verdict {
     let time = |name| event.profiling_info(name).value::<u64>();
     let nanos = time(CL_PROFILING_COMMAND_END)? - time(CL_PROFILING_COMMAND_START)?;
     let out = cl.read::<u64>(&out)?;
-    assert_eq!(out[2], megahertz.into());
+    assert_eq!(out[2], u64::from(megahertz));
     // Each interval lies within the next.
     let intervals = [CYCLES, out[0], out[1], nanos * out[2] / 1000 + 100];
     assert!(intervals.is_sorted(), "{intervals:?}");

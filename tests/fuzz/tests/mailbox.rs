@@ -139,7 +139,8 @@ fn fuzz_commands_to_the_firmware() {
                 let mut at = Position(0);
                 for _ in 0..4 {
                     let command = random.choice(commands).unwrap();
-                    let terms = Terms { cores: CoreSet::first(CORES), timed: random.bool() };
+                    let terms =
+                        Terms { cores: CoreSet::first(CORES), timed: random.bool(), traced: false };
                     command.write(terms, window, channel.commands(), at);
                     at = at + command.size();
                 }

@@ -240,6 +240,7 @@ impl Host {
         let end = start + command.size();
         until(|| end - self.window.load(channel.completed()) <= channel.commands().0.size);
         let terms = Terms {
+            traced: false,
             cores,
             timed: false,
         };

@@ -71,6 +71,10 @@ impl Cluster {
         &self.members[usize::from(id.0)].core
     }
 
+    pub fn core_mut(&mut self, id: CoreId) -> &mut Core {
+        &mut self.members[usize::from(id.0)].core
+    }
+
     /// Cycles since the cluster was made.
     pub fn now(&self) -> u64 {
         self.now

@@ -54,6 +54,8 @@ pub struct Issued<'a> {
     pub code: &'a Fetched,
     /// Whether its condition held.
     pub is_enabled: bool,
+    /// As they are before its packet runs.
+    pub memory: &'a MemoryCounters,
 }
 
 type Tracer = Box<dyn FnMut(Issued) + Send>;
@@ -410,6 +412,7 @@ fn trace(cpu: &Cpu, bundle: &Bundle, code: &Code, tracer: &mut Tracer) {
                 cycle: cpu.cycles(),
                 code,
                 is_enabled: cpu.is_enabled(op),
+                memory: &cpu.corepac.counters,
             });
         }
     }

@@ -5,7 +5,7 @@ mod element;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,6 +17,7 @@ use sidecore_runtime::image::{AddressSpace, Argument};
 use sidecore_runtime::{Buffer, Context, Device, Kernel, Program, Queue, QueueOptions, Range};
 
 use crate::inspect::{declaration, signature};
+use crate::profile::Profile;
 
 const VALUES: &str = "\
 One for each of the kernel's parameters:
@@ -63,6 +64,9 @@ pub struct Arguments {
     /// Print how long the kernel ran, on standard error
     #[arg(short, long)]
     time: bool,
+    /// Print the cycles and cache misses of each source line, on standard error (c66x only)
+    #[arg(short, long)]
+    profile: bool,
 }
 
 /// A buffer, and where it goes afterwards if it is a result.
@@ -73,6 +77,11 @@ struct Bound<'a> {
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let device = &Device::all()?[0];
+    let profile = arguments
+        .profile
+        .then(|| Profile::start(device))
+        .transpose()?;
+    let device = profile.as_ref().map_or(device, |it| &it.device);
     let context = Context::new([device.clone()])?;
     let program = build(&context, device, arguments)?;
     let mut kernel = Kernel::new(&program, &arguments.kernel)?;
@@ -107,9 +116,12 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     };
     let launch = queue.launch(&kernel, &range, &[])?;
     launch.wait()?;
-    if let Some(profile) = launch.profile().filter(|_| arguments.time) {
-        let time = Duration::from_nanos(profile.ended - profile.started);
+    let time = Duration::from_nanos(launch.profile().map_or(0, |it| it.ended - it.started));
+    if arguments.time {
         eprintln!("{} ran for {time:.1?}", arguments.kernel);
+    }
+    if let Some(profile) = &profile {
+        profile.print(&kernel, &arguments.file, time, &mut io::stderr())?;
     }
 
     for Bound { buffer, result } in buffers {
@@ -126,11 +138,16 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     Ok(())
 }
 
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "cl" || it == "clc")
+}
+
 fn build(context: &Context, device: &Device, arguments: &Arguments) -> Result<Program> {
     let path = &arguments.file;
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut options = arguments.options.clone();
-    let program = if path.extension().is_some_and(|it| it == "cl" || it == "clc") {
+    let program = if is_source(path) {
+        options.push(if arguments.profile { " -g" } else { "" });
         if let Some(folder) = path.parent().filter(|it| *it != Path::new("")) {
             let folder = shlex::bytes::try_quote(folder.as_os_str().as_bytes())?;
             options.extend([OsStr::new(" -I "), OsStr::from_bytes(&folder)]);

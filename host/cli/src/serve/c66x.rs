@@ -5,6 +5,7 @@
 use std::io::{self, Read, Write, stdin, stdout};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use memmap2::MmapRaw;
@@ -23,9 +24,12 @@ const ENDPOINT: u32 = 1024;
 /// Steps of the cores between looks at the doorbell, each of which is a system call.
 const STEPS: u32 = 4;
 
-pub fn serve(board: &Board) -> Result<()> {
+pub fn serve(board: &Board, profile: Option<&Path>) -> Result<()> {
     let memory = MmapRaw::map_raw(&stdin())?;
     let mut linux = Linux::boot(board, &installation::c66x_firmware(board)?, memory.into())?;
+    if let Some((path, shared)) = profile.zip(board.linux.as_ref()) {
+        crate::profile::record(&mut linux.cluster, shared.cmem, path)?;
+    }
     let mut doorbell = UnixStream::from(stdout().as_fd().try_clone_to_owned()?);
     let mut counters = Counters::new(&linux, board)?;
     let mut time_limits = TimeLimits::new(board);

@@ -4,6 +4,7 @@ mod c66x;
 mod time_limits;
 
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use sidecore_device::{Kind, bind_to_application, emulator};
@@ -15,13 +16,18 @@ pub struct Arguments {
     parent: u32,
     /// The board, as JSON.
     board: String,
+    /// The file for the tallies of `run --profile`.
+    profile: Option<PathBuf>,
 }
 
 pub fn serve(arguments: &Arguments) -> Result<()> {
     bind_to_application(arguments.parent)?;
     match arguments.device {
         Kind::Cpu => host_cores(),
-        Kind::C66x => c66x::serve(&serde_json::from_str(&arguments.board)?),
+        Kind::C66x => c66x::serve(
+            &serde_json::from_str(&arguments.board)?,
+            arguments.profile.as_deref(),
+        ),
         Kind::Board => anyhow::bail!("the `board` device is not simulated"),
         Kind::Qemu => Err(emulator()?.exec())
             .context("cannot run `qemu-system-arm`; Debian's package has the same name"),

@@ -132,6 +132,7 @@ impl Rig {
             self.channel(),
         );
         let terms = Terms {
+            traced: false,
             cores: CoreSet::first(self.device.cores),
             timed: false,
         };

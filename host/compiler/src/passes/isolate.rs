@@ -20,6 +20,10 @@ pub fn hide_definitions(module: &Module, kernels: &[Subject]) {
     }
 }
 
+pub fn is_programs_own(symbol: Value) -> bool {
+    symbol.name().starts_with(PREFIX)
+}
+
 /// What the source calls a symbol.
 pub fn source_name(symbol: &str) -> &str {
     let mut prefixes = [PREFIX, native::PREFIX].into_iter();

@@ -20,7 +20,7 @@ use crate::signature::Subject;
 use crate::ti;
 use crate::vectorise::Region;
 
-const ARGUMENTS_PARAMETER: u32 = 0;
+pub const ARGUMENTS_PARAMETER: u32 = 0;
 pub const GROUPS_PARAMETER: u32 = 1;
 
 /// Replaces a kernel's function with its entry point, and records the memory that it needs.

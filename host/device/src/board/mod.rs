@@ -57,6 +57,13 @@ fn attribute(folder: &Path, name: &str) -> String {
     text.trim().into()
 }
 
+/// A file of sysfs that takes commands.
+fn control(folder: &Path, name: &str) -> Result<fs::File, Error> {
+    let path = folder.join(name);
+    let file = fs::File::options().write(true).open(&path);
+    file.map_err(cannot_use(&path))
+}
+
 fn setup(problem: impl Into<String>, fix: impl Into<String>) -> Error {
     let (problem, fix) = (problem.into(), fix.into());
     Error::Setup { problem, fix }

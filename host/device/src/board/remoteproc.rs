@@ -1,14 +1,14 @@
 //! Finds, starts and stops cores through remoteproc's files in sysfs.
 
 use std::env;
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use sidecore_board::{Board, Linux};
 use sidecore_image::firmware;
 
-use super::{Root, attribute, cannot_use, patiently, setup};
+use super::{Root, attribute, cannot_use, control, patiently, setup};
 use crate::Error;
 
 /// In the order that Linux searches them.
@@ -43,18 +43,12 @@ impl Remoteproc {
             name: name.into(),
             firmware: linux.firmware.clone(),
         };
-        core.open("state")?;
+        control(&core.folder, "state")?;
         Ok(core)
     }
 
-    fn open(&self, name: &str) -> Result<fs::File, Error> {
-        let path = self.folder.join(name);
-        let file = OpenOptions::new().write(true).open(&path);
-        file.map_err(cannot_use(&path))
-    }
-
     fn write(&self, name: &str, value: &str) -> Result<(), Error> {
-        let written = self.open(name)?.write_all(value.as_bytes());
+        let written = control(&self.folder, name)?.write_all(value.as_bytes());
         written.map_err(cannot_use(&self.folder.join(name)))
     }
 

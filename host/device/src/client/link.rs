@@ -70,6 +70,11 @@ impl Link {
         }
     }
 
+    /// Where the next command will start.
+    pub fn submitted(&self) -> Position {
+        self.submitted
+    }
+
     /// Returns false if the ring has no room.
     #[inline]
     pub fn submit(&mut self, window: &Window, command: &Command<'_>, terms: Terms) -> bool {
@@ -207,7 +212,15 @@ mod tests {
             let mut link = Link::new(window, channel);
             for _ in 0..8 {
                 let (cores, timed) = (CoreSet::first(1), random.bool());
-                assert!(link.submit(window, &Command::Marker, Terms { cores, timed }));
+                assert!(link.submit(
+                    window,
+                    &Command::Marker,
+                    Terms {
+                        cores,
+                        timed,
+                        traced: false
+                    }
+                ));
             }
             let (ring, output) = (channel.output(), link.output_read);
             let end = ring.write(window, output, [0_u32, 4, 7, 1, 0].as_bytes());

@@ -15,8 +15,9 @@ use sidecore_abi::command::{Command, Terms};
 use sidecore_abi::mailbox::{self, ClientId, Generation, Mailbox, Nap};
 use sidecore_abi::output::Topic;
 
+use crate::trace::Timeline;
 use crate::transport::Transport;
-use crate::{Description, Error, Memory, board};
+use crate::{Description, Error, Memory, board, now};
 
 const CORRUPT: &str = "its mailbox was overwritten";
 pub const OVERDUE: &str = "a kernel passed its time limit";
@@ -33,6 +34,7 @@ pub struct Client {
     links: Vec<Link>,
     /// For each core, the nap that it has already been rung out of.
     rung: Vec<Nap>,
+    timeline: Option<Box<Timeline>>,
 }
 
 impl Client {
@@ -49,6 +51,7 @@ impl Client {
             slot: (id, window.load(mailbox.generation(id))),
             transport: Ok(transport),
             firmware: Firmware::read(window, mailbox),
+            timeline: Timeline::new(&device, &memory),
             device,
             memory,
             mailbox,
@@ -103,9 +106,14 @@ impl Client {
     /// Puts a command in the ring of `core`. Returns false if there is no room.
     #[inline]
     pub fn submit(&mut self, core: CoreId, command: &Command<'_>, terms: Terms) -> bool {
-        let submitted = self.links[core.index()].submit(self.memory.window(), command, terms);
+        let link = &mut self.links[core.index()];
+        let traced = terms.traced.then(|| (link.submitted(), now()));
+        let submitted = link.submit(self.memory.window(), command, terms);
         if submitted {
             self.wake(core);
+            if let Some(((position, time), timeline)) = traced.zip(self.timeline.as_mut()) {
+                timeline.submitted(core, position, time, command);
+            }
         }
         submitted
     }
@@ -137,6 +145,7 @@ impl Client {
     pub fn drain(&mut self, core: CoreId, mut print: impl FnMut(&Memory, &[u8])) {
         let sink = |topic, bytes: &[u8]| match topic {
             Topic::PRINT => print(&self.memory, bytes),
+            Topic::STINT => (self.timeline.iter_mut()).for_each(|it| it.receive(core, bytes)),
             Topic(level) => {
                 let level = Level::iter().find(|&it| it as u32 == level);
                 let (level, text) = (
@@ -150,6 +159,7 @@ impl Client {
         if self.checked(drained) {
             // It may be waiting for room.
             self.wake(core);
+            self.timeline.iter_mut().for_each(|it| it.flush(core));
         }
     }
 

@@ -46,6 +46,7 @@ impl Process {
         command
             .args([SERVE, device.kind.name(), &parent.to_string()])
             .arg(serde_json::to_string(&device.board).expect("a board is plain data"))
+            .args(&device.profile)
             .stdin(memory.file().try_clone().map_err(&failed)?)
             .stdout(doorbell)
             .stderr(Stdio::piped())

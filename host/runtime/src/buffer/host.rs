@@ -3,6 +3,7 @@ use std::slice;
 
 use sidecore_abi::{Address, Size};
 use sidecore_device::Window;
+use sidecore_device::trace::{Category, Slice};
 
 use super::Rect;
 
@@ -37,6 +38,11 @@ impl HostMemory {
         ours: Rect,
         (window, origin, theirs): (&Window, Address, Rect),
     ) {
+        let name = match direction {
+            Direction::ToDevice => "write",
+            Direction::ToHost => "read",
+        };
+        let _slice = Slice::begin(Category::Transfer, name).with("bytes", ours.bytes());
         ours.for_each_run(theirs, |ours, theirs| {
             let (start, size) = (self.at(ours.start).as_ptr(), ours.len());
             let address = origin + Size(theirs.start as u32);

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::ptr::NonNull;
 
 use sidecore_abi::Caches;
+use sidecore_device::trace::{Category, Slice};
 
 use super::{Buffer, Direction, Rect, Use};
 use crate::context::Site;
@@ -85,6 +86,12 @@ impl Buffer {
         };
         let run = Box::new(move || {
             let Use { buffer, part, .. } = &used;
+            let name = if direction == Direction::ToHost {
+                "map"
+            } else {
+                "unmap"
+            };
+            let _slice = Slice::begin(Category::Transfer, name).with("bytes", part.len());
             if direction == Direction::ToHost {
                 used.bring_to(site);
             }

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use rangemap::RangeMap;
 use sidecore_abi::{Size, Span};
 use sidecore_device::Block;
+use sidecore_device::trace::{Category, Slice};
 
 use super::tether::{Stretch, Tether};
 use crate::context::Site;
@@ -121,6 +122,7 @@ impl Storage {
         let clip = |part: &Range<usize>| part.start.max(range.start)..part.end.min(range.end);
         let stale: Vec<_> = stale.map(|(part, &sites)| (clip(part), sites)).collect();
         for (part, sites) in stale {
+            let _slice = Slice::begin(Category::Transfer, "migrate").with("bytes", part.len());
             let from = Site(sites.trailing_zeros() as usize);
             let (source, target) = (self.span(from, part.clone()), self.span(to, part.clone()));
             let windows = (self.block(from).window(), self.block(to).window());

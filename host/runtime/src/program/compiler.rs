@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use sidecore_build::{Failure, Message, Reply, Request, SERVE};
 use sidecore_device::installation;
+use sidecore_device::trace::{Category, Slice};
 
 use super::cache::Entry;
 use crate::{Error, Result};
@@ -41,6 +42,7 @@ pub fn ask(request: &Request) -> Result<Reply> {
 }
 
 fn run(compiler: &Path, request: &[u8]) -> io::Result<Reply> {
+    let _slice = Slice::begin(Category::Build, "clocl");
     // Files, not pipes: these cannot fill up, nor raise SIGPIPE in the application.
     let scratch = || {
         io::Result::Ok(File::from(memfd_create(

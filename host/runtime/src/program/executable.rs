@@ -58,12 +58,17 @@ impl Entry {
         self.executable.loaded.launch(self.index, range, needs)
     }
 
+    /// Its binary, and where that is loaded.
+    pub fn code(&self) -> (&Image, Address) {
+        (&self.executable.image, self.executable.loaded.span().start)
+    }
+
     /// The source line that is to blame, if the program was built with `-g`.
     pub fn line_of(&self, fault: Fault) -> Option<String> {
-        let Executable { image, loaded } = &*self.executable;
+        let (image, start) = self.code();
         let lines = image.lines().ok()?;
         let line_at = |address: Address| {
-            let offset = address.0.checked_sub(loaded.span().start.0)?;
+            let offset = address.0.checked_sub(start.0)?;
             let function = lines.function_at(Size(offset))?;
             // What the compiler adds, such as a wait, has no line. The code before it has.
             let near = (offset.saturating_sub(NEAR.0)..=offset).rev().map(Size);

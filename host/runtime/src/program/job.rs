@@ -4,15 +4,16 @@ use std::env;
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use sidecore_build::options::{BuildOptions, HIDE_DOUBLES, LinkOptions};
+use sidecore_build::options::{BuildOptions, CHECK, HIDE_DOUBLES, LinkOptions};
 use sidecore_build::{ByteBuf, Failure, Request, Step};
+use sidecore_device::trace::{Category, Slice};
 use sidecore_image::{Image, Kind, Target};
 
 use super::executable::Executable;
 use super::keep::keep_files;
 use super::{Build, BuildStatus, Program, compiler};
 use crate::context::Site;
-use crate::{Error, Result, reports_doubles, ti};
+use crate::{Error, Result, checks_kernels, reports_doubles, ti};
 
 /// What is to be done for one device.
 #[derive(Clone)]
@@ -23,6 +24,15 @@ pub(super) enum Task {
 }
 
 impl Task {
+    fn name(&self) -> &'static str {
+        let Self::Ask(step) = self else { return "load" };
+        match **step {
+            Step::Compile { .. } => "compile",
+            Step::Link { .. } => "link",
+            _ => "build",
+        }
+    }
+
     fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Load(ours), Self::Load(theirs)) => ours.bytes() == theirs.bytes(),
@@ -97,7 +107,9 @@ impl Job {
     pub fn run(mut self) -> Result<()> {
         let (mut done, mut outcome) = (Vec::new(), Ok(()));
         while let Some((device, task)) = self.tasks.last().cloned() {
+            let slice = Slice::begin(Category::Build, task.name());
             let this = self.perform(device, task, &done);
+            drop(self.describe(slice, &this));
             self.tasks.pop();
             outcome = outcome.and(this.image.clone().map(drop));
             self.record(device, &this);
@@ -160,6 +172,9 @@ impl Job {
         if matches!(step, Step::Build { .. } | Step::Compile { .. }) && !reports_doubles(target) {
             options.extend([" ".into(), OsString::from(HIDE_DOUBLES)]);
         }
+        if checks_kernels() {
+            options.extend([" ".into(), OsString::from(CHECK)]);
+        }
         match compiler::ask(&Request {
             step,
             options,
@@ -179,6 +194,16 @@ impl Job {
             }
             Err(error) => (format!("error: {error}\n"), Err(error)),
         }
+    }
+
+    fn describe(&self, slice: Slice, done: &Done) -> Slice {
+        let kernels = done.image.iter().flat_map(|it| it.manifest().kernels());
+        let kernels = Vec::from_iter(kernels.map(|it| it.name.as_str()));
+        slice
+            .with("target", done.target.name())
+            .with("options", self.in_force.to_string_lossy())
+            .with("kernels", kernels.join(", "))
+            .with("succeeded", done.image.is_ok())
     }
 
     fn record(&self, device: usize, done: &Done) {

@@ -20,7 +20,7 @@ use sidecore_build::{ByteBuf, Request, Step};
 use sidecore_device::installation;
 use sidecore_image::{Image, Kind, ti};
 
-use crate::{Context, Device, Error, Result};
+use crate::{Context, Device, Error, Result, checks_kernels};
 
 /// How bare bitcode starts, and bitcode in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
@@ -161,7 +161,9 @@ impl Program {
         self.begin(devices, options, |device, slot| {
             let step = match (&from_source, &slot.given) {
                 (Some(step), _) => step.clone(),
-                (None, Some(image)) if image.runs_on(device.description().target) => {
+                (None, Some(image))
+                    if image.runs_on(device.description().target) && !checks_kernels() =>
+                {
                     return Ok(Some(Task::Load(image.clone())));
                 }
                 (None, Some(image)) => Arc::new(Step::Rebuild {

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 
 use sidecore_abi::LINE;
 use sidecore_abi::command::Transfer;
+use sidecore_device::trace::{Category, Slice};
 use smallvec::smallvec;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
@@ -113,6 +114,7 @@ impl Queue {
         let is_in_reach = read.is_in_firmwares_reach(site) && written.is_in_firmwares_reach(site);
         let work = if from.has_gaps() || to.has_gaps() || !is_in_reach {
             let run = Box::new(move || {
+                let _slice = Slice::begin(Category::Transfer, "copy").with("bytes", from.bytes());
                 read.bring_to(site);
                 written.bring_to(site);
                 from.for_each_run(to, |from, to| {

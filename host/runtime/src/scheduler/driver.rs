@@ -5,7 +5,7 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use sidecore_abi::command::{Command, Terms};
 use sidecore_abi::{CoreId, CoreSet};
-use sidecore_device::{Client, Completion};
+use sidecore_device::{Client, Completion, trace};
 
 use super::NodeId;
 use crate::printf;
@@ -133,7 +133,7 @@ impl Driver {
     #[inline]
     pub fn drain(&mut self) {
         let everyone = || CoreSet::first(self.lanes.len() as u32);
-        let cores = if self.printers > 0 {
+        let cores = if self.printers > 0 || trace::is_on() {
             everyone()
         } else {
             self.busy

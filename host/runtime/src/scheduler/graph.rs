@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use recovery::BETWEEN_AUDITS;
 use sidecore_abi::CoreId;
 use sidecore_abi::command::{Nanos, Terms};
-use sidecore_device::{Completion, now};
+use sidecore_device::{Completion, now, trace};
 use slab::Slab;
 use smallvec::SmallVec;
 
@@ -218,7 +218,7 @@ impl Graph {
         }
         let prints = node.work.prints();
         self.drivers[driver.0].printers += usize::from(prints);
-        if prints || node.awaited || !node.callbacks.is_empty() {
+        if prints || trace::is_on() || node.awaited || !node.callbacks.is_empty() {
             self.watch(id);
         }
         self.feed(driver, core);
@@ -236,7 +236,15 @@ impl Graph {
                 unreachable!("only device work is seated")
             };
             let (cores, timed) = (node.route().cores, node.event.is_profiled());
-            (work.command(), Terms { cores, timed })
+            let traced = trace::is_on();
+            (
+                work.command(),
+                Terms {
+                    cores,
+                    timed,
+                    traced,
+                },
+            )
         });
         if let Some(first) = driver.first(core) {
             self.reach(first, Status::Running);
@@ -301,6 +309,8 @@ impl Graph {
         if node.work.prints() {
             self.drivers[driver.0].drain();
             self.drivers[driver.0].printers -= 1;
+        } else if trace::is_on() {
+            self.drivers[driver.0].drain();
         }
         if let Some([started, ended]) = completion.times {
             node.event.stamp(Status::Running, || started);
@@ -369,6 +379,9 @@ impl Graph {
         let node = &self.nodes[id.0];
         if node.seat.is_some() {
             node.work.hand_back(node.route().site);
+        }
+        if let Some(mistakes) = node.work.mistakes(|| node.route().site) {
+            mistakes.iter().for_each(|it| self.announce(id, it));
         }
         if let Some(failure) = failure {
             self.nodes[id.0].event.set_failure(failure);

@@ -139,6 +139,27 @@ impl Work {
         }
     }
 
+    /// What a launch that is over has found wrong with itself, under SIDECORE_CHECK.
+    #[inline]
+    pub fn mistakes(&self, site: impl FnOnce() -> Site) -> Option<Vec<Error>> {
+        let Self::Device(DeviceWork {
+            action: Action::Launch(launch, entry),
+            uses,
+            ..
+        }) = self
+        else {
+            return None;
+        };
+        let (kernel, (_, checks)) = (entry.kernel(), entry.kernel().ledger()?);
+        Some(crate::check::read_ledger(
+            uses.last()?,
+            site(),
+            launch,
+            kernel,
+            checks,
+        ))
+    }
+
     pub fn describe(&self) -> String {
         match self.action() {
             Some(Action::Launch(_, entry)) => format!("kernel `{}`", entry.kernel().name),

@@ -22,10 +22,6 @@ pub fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
     order
 }
 
-fn phis(block: llvm::Block) -> impl Iterator<Item = llvm::Value> {
-    std::iter::successors(block.first(), |it| it.next()).take_while(|it| it.is(Opcode::LLVMPHI))
-}
-
 impl Selector<'_> {
     pub(super) fn declare(&mut self, block: llvm::Block) -> Result {
         let line = block
@@ -37,7 +33,7 @@ impl Selector<'_> {
             ..Block::default()
         });
         self.blocks.insert(block, id);
-        for phi in phis(block) {
+        for phi in block.phis() {
             let mut words = Vec::new();
             for scalar in scalars(phi.ty(), self.layout)? {
                 let range = if scalar.bits == 1 {
@@ -61,7 +57,7 @@ impl Selector<'_> {
 
     pub(super) fn edge(&mut self, from: llvm::Block, to: llvm::Block) -> Result<Edge> {
         let mut arguments = Vec::new();
-        for phi in phis(to) {
+        for phi in to.phis() {
             let incoming = phi.incoming().find(|it| it.1 == from);
             arguments.extend(self.words(incoming.expect("a phi names each predecessor").0)?);
         }

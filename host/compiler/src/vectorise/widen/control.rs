@@ -95,7 +95,7 @@ impl Widener<'_> {
         let Kind::Block(block) = structure[first].kind else {
             return;
         };
-        for phi in phis(block) {
+        for phi in block.phis() {
             let types = match self.code.variance(phi) {
                 Variance::Uniform | Variance::Linear(Some(_)) => vec![phi.ty()],
                 Variance::Linear(None) => vec![phi.ty(), Type::word()],
@@ -250,7 +250,7 @@ impl Widener<'_> {
             builder.store(builder.or(so_far, arriving), variable);
         }
         let is_mixed = self.code.traffic[structure.entrance(to)].mixed;
-        for phi in phis(to) {
+        for phi in to.phis() {
             let (value, _) = phi
                 .incoming()
                 .find(|it| it.1 == from)
@@ -275,8 +275,4 @@ impl Widener<'_> {
             builder.store(part, *variable);
         }
     }
-}
-
-fn phis(block: Block) -> impl Iterator<Item = Value> {
-    std::iter::successors(block.first(), |it| it.next()).take_while(|it| it.is(Opcode::LLVMPHI))
 }

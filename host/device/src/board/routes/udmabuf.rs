@@ -1,13 +1,13 @@
 //! The u-dma-buf module, with a buffer called `sidecore`.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
 use sidecore_abi::{Address, Span};
 
-use super::{Cached, Driver, Root, cannot_use, check_place, open, pages};
-use crate::board::attribute;
+use super::{Cached, Driver, Root, check_place, open, pages};
+use crate::board::{attribute, control};
 use crate::caches::HostCaches;
 use crate::mapping::Mapping;
 use crate::{Description, Error};
@@ -29,17 +29,10 @@ pub fn map(root: &Root, device: &Description) -> Result<Mapping, Error> {
     let start = u64::from_str_radix(attribute(&folder, "phys_addr").trim_start_matches("0x"), 16);
     let place = [start, attribute(&folder, "size").parse()].map(Result::unwrap_or_default);
     check_place("u-dma-buf", place, device.linux())?;
-    let control = |name| {
-        let path = folder.join(name);
-        OpenOptions::new()
-            .write(true)
-            .open(&path)
-            .map_err(cannot_use(&path))
-    };
     let driver = UDmaBuf {
         start: device.shared.start,
-        for_device: control("sync_for_device")?,
-        for_cpu: control("sync_for_cpu")?,
+        for_device: control(&folder, "sync_for_device")?,
+        for_cpu: control(&folder, "sync_for_cpu")?,
     };
     let (file, mailbox) = (open(&path, 0)?, device.mailbox().span());
     let pages = pages(&path, &file, 0, device.shared)?;

@@ -4,6 +4,7 @@ use sidecore_abi::CoreId;
 use sidecore_abi::command::Nanos;
 use sidecore_abi::fault::{Cause, Fault};
 use sidecore_device::now;
+use sidecore_device::trace::{Category, Slice};
 
 use super::{DriverId, Graph, NodeId};
 use crate::event::Failure;
@@ -52,18 +53,25 @@ impl Graph {
         Ok(self.drivers[driver.0].client.restart()?)
     }
 
-    /// Ends a command, and tells the log and the context's listener why.
+    /// Tells the log, the trace and the context's listener what has gone wrong with a command.
+    #[cold]
+    pub(super) fn announce(&mut self, id: NodeId, error: &Error) {
+        log::error!(target: "sidecore_runtime", "{error}");
+        drop(Slice::begin(Category::Error, "error").with("message", error.to_string()));
+        if let Some(listener) = self.nodes[id.0].route().context.listener() {
+            let error = error.clone();
+            self.calls.push_back(Box::new(move || listener(&error)));
+        }
+    }
+
+    /// Ends a command, and announces why.
     #[cold]
     pub(super) fn fail(&mut self, id: NodeId, error: Error) {
         let node = &self.nodes[id.0];
         let failure = match node.waits_for.iter().find_map(|it| it.failure()) {
             Some(earlier) => earlier.inherited(),
             None => {
-                log::error!("{error}");
-                if let Some(listener) = node.route().context.listener() {
-                    let error = error.clone();
-                    self.calls.push_back(Box::new(move || listener(&error)));
-                }
+                self.announce(id, &error);
                 Failure::new(error)
             }
         };
