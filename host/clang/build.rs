@@ -22,7 +22,8 @@ fn main() {
     cc::Build::new()
         .cpp(true)
         .std("c++17")
-        .opt_level(0)
+        // The linker prefers these files' copies of inline functions to the libraries' own.
+        .opt_level(2)
         .define("NDEBUG", None)
         // As LLVM is built; it decides the size of some of its structures on a 32-bit machine.
         .define("_FILE_OFFSET_BITS", "64")

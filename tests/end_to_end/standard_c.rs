@@ -7,6 +7,8 @@ use std::process::Command;
 
 use support::*;
 
+use crate::printf::printed;
+
 const CALLS_F: &str = "int f(int); kernel void k(global int *out) { *out = f(20); }";
 
 pub fn fixture(name: &str) -> PathBuf {
@@ -52,6 +54,23 @@ fn the_library_agrees_with_the_hosts(cl: &Session) -> Verdict {
 }
 
 #[apply(on_each_device)]
+fn c_prints_and_asserts(cl: &Session) -> Verdict {
+    let text = r#"#include <assert.h>
+        #include <stdio.h>
+        int f(int n) {
+            char word[] = "stack";
+            printf("%ld %lld %.1f %s\n", -1l, 1ll << 40, 2.5f, word);
+            assert(n < 20);
+            return puts("not reached");
+        }"#;
+    fs::write("f.c", text)?;
+    assert!(cl.result::<i32>(&mut cl.kernel_with(CALLS_F, "f.c")?, &[]).is_err());
+    holds(&printed()?, "-1 1099511627776 2.5 stack\nf.c:6: assertion failed: n < 20\n");
+    assert!(!printed()?.contains("not reached"));
+    Ok(())
+}
+
+#[apply(on_each_device)]
 fn the_items_of_a_group_take_turns_with_a_variable(cl: &Session) -> Verdict {
     fs::write("next.c", "int next(void) { static int count; return count++; }")?;
     let source =
@@ -79,6 +98,21 @@ fn plain_pointers_reach_every_memory(cl: &Session) -> Verdict {
     let mut kernel = cl.kernel_with(source, "copy.c")?;
     let results = cl.results::<i32, 1>(&mut kernel, Range::in_groups(128, 64), &[&2u32])?;
     same(&results, (0..128).map(|it| 6 * (63 - it % 64)));
+    Ok(())
+}
+
+#[apply(on_each_device)]
+fn structures_and_vectors_pass_by_value(cl: &Session) -> Verdict {
+    let types = "typedef struct { float x; } One; typedef struct { char c; double d; } Two;";
+    let c = "One first(Two two, One one) { return (One){two.c + two.d + one.x}; }
+        Two second(One one, __float2_t pair) { return (Two){one.x, _hif2(pair)}; }";
+    fs::write("pass.c", format!("{types} {c}"))?;
+    let source = "One first(Two, One); Two second(One, float2);
+        kernel void k(global float *out) {
+            *out = first(second((One){1}, (float2)(4, 20)), (One){300}).x;
+        }";
+    let mut kernel = cl.kernel_with(format!("{types} {source}"), "pass.c")?;
+    assert_eq!(cl.result::<f32>(&mut kernel, &[])?, 321.0);
     Ok(())
 }
 
@@ -118,7 +152,12 @@ fn the_cache_notices_what_was_linked(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn machine_code_links_on_the_c66x_alone(cl: &Session) -> Verdict {
     let sources = [
-        ("f", "int g(int), twice(int), sum = 1; int f(int n) { return twice(g(n)) + sum; }"),
+        (
+            "f",
+            "int g(int), twice(int), __c6xabi_isinff(float), sum = 1;
+            extern int errno;
+            int f(int n) { return twice(g(n)) + sum + errno + __c6xabi_isinff(n); }",
+        ),
         (
             "g",
             "#include <string.h>\nchar text[] = \"abc\"; int g(int n) { return n + strlen(text); }",

@@ -18,7 +18,7 @@ entry:
   %first = load i32, ptr addrspace(2) getelementptr inbounds ([32 x i32], ptr addrspace(2) @kernel_config_l2, i32 0, i32 10)
   %start = load i32, ptr addrspace(2) getelementptr inbounds ([32 x i32], ptr addrspace(2) @kernel_config_l2, i32 0, i32 14)
   %stride = load i32, ptr addrspace(2) getelementptr inbounds ([32 x i32], ptr addrspace(2) @kernel_config_l2, i32 0, i32 15)
-  %core = add i32 1, 0
+  %core = call i32 @__core_num()
   %shift = mul i32 %core, %stride
   %address = add i32 %start, %shift
   %context = inttoptr i32 %address to ptr

@@ -3,7 +3,7 @@
 //! A kernel may call a function with no declaration, or declare a C function with address spaces
 //! that its definition lacks. The DSP passes the same registers either way, but LLVM does not.
 
-use sidecore_llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
+use sidecore_llvm::{Builder, Layout, Module, Opcode, Place, Type, TypeKind, Value};
 
 use crate::signature::by_value;
 
@@ -17,7 +17,7 @@ pub fn reconcile(module: &Module) {
         let Some(callee) = call.callee() else {
             continue;
         };
-        if callee.value_type() != call.called_type() && can_agree(call, callee) {
+        if callee.value_type() != call.called_type() && can_agree(call, callee, module.layout()) {
             restate(call, callee);
         }
     }
@@ -45,33 +45,66 @@ fn give_prototype(module: &Module, function: Value) {
     }
 }
 
-fn can_agree(call: Value, callee: Value) -> bool {
-    let parameters = callee.parameters();
+/// A structure with one member is that member to C, while OpenCL C passes its address.
+fn stores_result(call: Value, callee: Value) -> bool {
+    let has_address = |site: Value| site.attribute(Place::Parameter(0), "sret").is_some();
+    has_address(call) && !has_address(callee)
+}
+
+/// The arguments and their numbers, without the address of a result that comes as a value.
+fn given(call: Value, callee: Value) -> impl Iterator<Item = (u32, Value)> {
+    (0..)
+        .zip(call.arguments())
+        .skip(stores_result(call, callee).into())
+}
+
+fn can_agree(call: Value, callee: Value, layout: Layout) -> bool {
     let result = callee.value_type().result();
-    let same_structures =
-        |index| by_value(call, index).is_some() == by_value(callee, index).is_some();
-    call.argument_count() as usize >= parameters.len()
-        && (0..parameters.len() as u32).all(same_structures)
-        && (call.arguments().zip(parameters)).all(|(a, b)| converts(a.ty(), b.ty()))
+    let fills =
+        |structure: Type, ty: Type| ty != Type::void() && layout.size(structure) == layout.size(ty);
+    let fits = |((from, argument), (to, parameter)): ((u32, Value), (u32, Value))| match (
+        by_value(call, from),
+        by_value(callee, to),
+    ) {
+        (Some(structure), None) => fills(structure, parameter.ty()),
+        (None, Some(_)) => false,
+        _ => converts(argument.ty(), parameter.ty()),
+    };
+    let stored = call
+        .attribute(Place::Parameter(0), "sret")
+        .filter(|_| stores_result(call, callee));
+    given(call, callee).count() >= callee.parameters().len()
+        && given(call, callee)
+            .zip((0..).zip(callee.parameters()))
+            .all(fits)
+        && stored.is_none_or(|it| fills(it.as_type(), result))
         && (!call.is_used() || converts(result, call.ty()))
 }
 
 fn restate(call: Value, callee: Value) {
     let builder = Builder::before(call);
     let ty = callee.value_type();
-    let mut given = call.arguments();
+    let mut given = given(call, callee);
     let parameters = (0..).zip(callee.parameters());
-    let mut arguments = Vec::from_iter(parameters.zip(&mut given).map(|((index, wanted), it)| {
-        let is_unsigned = call.attribute(Place::Parameter(index), "zeroext");
-        convert(&builder, it, wanted.ty(), is_unsigned.is_none())
-    }));
-    arguments.extend(given.filter(|_| ty.is_variadic()));
+    let mut arguments = Vec::from_iter(parameters.zip(&mut given).map(
+        |((to, wanted), (from, it))| {
+            if by_value(call, from).is_some() && by_value(callee, to).is_none() {
+                return builder.load(wanted.ty(), it).aligned(1);
+            }
+            let is_unsigned = call.attribute(Place::Parameter(from), "zeroext");
+            convert(&builder, it, wanted.ty(), is_unsigned.is_none())
+        },
+    ));
+    arguments.extend(given.filter(|_| ty.is_variadic()).map(|it| it.1));
     let restated = builder.call(callee, &arguments);
     for place in (0..ty.parameter_count()).map(Place::Parameter) {
         let kept = ["byval", "sret", "align", "signext", "zeroext"];
         for attribute in kept.iter().filter_map(|it| callee.attribute(place, it)) {
             restated.add_attribute(place, attribute);
         }
+    }
+    if stores_result(call, callee) {
+        builder.store(restated, call.operand(0)).aligned(1);
     }
     if call.is_used() {
         let is_unsigned = callee.attribute(Place::Result, "zeroext").is_some();
