@@ -2,7 +2,7 @@
 
 use support::*;
 
-use super::{Checked, cores};
+use super::{Checked, TIMED_OUT, cores};
 use crate::standard_c::is_dsp;
 
 const HEADER: &str = "#include <dsp_edmamgr.h>\nvoid exit(int);";
@@ -179,7 +179,8 @@ fn runs_out_of_time_while_it_copies(cl: &Session) -> Verdict {
         while (*(volatile global char *)from) {}
     }";
     let (from, to) = (cl.context.buffer_from(&[u64::MAX])?, cl.zeros::<u64>(1_200_000)?);
-    assert!(Checked::new(cl, &format!("{HEADER}{kernel}"))?.failure("k", 1, &[&from, &to])? < 0);
+    let program = Checked::new(cl, &format!("{HEADER}{kernel}"))?;
+    assert_eq!(program.failure("k", 1, &[&from, &to])?, TIMED_OUT);
     assert!(cl.read::<u64>(&to)?.iter().all(|&it| it == u64::MAX));
     Ok(())
 }
@@ -187,7 +188,7 @@ fn runs_out_of_time_while_it_copies(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn a_time_out_waits_for_copies_too() -> Verdict {
     skip_unless(is_dsp(), "only a C66x has EDMA")?;
-    start(runs_out_of_time_while_it_copies).env("SIDECORE_TIMEOUT", "0.001").run();
+    start(runs_out_of_time_while_it_copies).env("TI_OCL_KERNEL_TIMEOUT_COMPUTE_UNIT", "1").run();
     Ok(())
 }
 

@@ -27,7 +27,8 @@ const CLEAR_COMPLETED: u32 = 0x1070;
 
 const ACTIVE: u32 = 1 << 4;
 const SET_BYTES: u32 = 32;
-/// The offset of a set's link, which its options come before.
+// Within a set, which starts with its options.
+const COUNTS: u32 = 0x08;
 const LINK: u32 = 0x14;
 const NO_LINK: u32 = 0xffff;
 
@@ -123,9 +124,11 @@ pub fn reset() {
     if Channel::count() == 0 {
         return;
     }
-    // Links are loaded into the channels' own sets, so those go last.
+    // Each set is left with nothing to copy and nothing to trigger. Links are loaded into the
+    // channels' own sets, so those go last.
     for index in (0..share().sets.into()).rev() {
         register(set(index)).write(WHOLE_FRAMES);
+        register(set(index) + COUNTS).write(0_u32);
     }
     let end = cpu::cycles() + PATIENCE_CYCLES;
     while register(STATUS).read() & ACTIVE != 0 && cpu::cycles() < end {}

@@ -147,15 +147,18 @@ impl Port for C66x {
         allowance: Option<Nanos>,
     ) -> Result<(), Fault> {
         let (stack_top, scratch) = lay_out(launch.needs, &mut groups);
-        if let Some(time) = allowance {
-            self.publish(Millis::covering(time));
-        }
-        // SAFETY: running the client's code is what this core is for.
-        let enter = || unsafe { escape::call(launch.entry, arguments, &groups, stack_top) };
-        let outcome = services::run::<Self, _>(launch, &groups, scratch, enter);
-        if allowance.is_some() {
-            self.publish(Millis::UNLIMITED);
-        }
-        outcome
+        // The wait for leftover copies comes after this, as nothing may stop the core in it.
+        let enter = || {
+            if let Some(time) = allowance {
+                self.publish(Millis::covering(time));
+            }
+            // SAFETY: running the client's code is what this core is for.
+            let outcome = unsafe { escape::call(launch.entry, arguments, &groups, stack_top) };
+            if allowance.is_some() {
+                self.publish(Millis::UNLIMITED);
+            }
+            outcome
+        };
+        services::run::<Self, _>(launch, &groups, scratch, enter)
     }
 }

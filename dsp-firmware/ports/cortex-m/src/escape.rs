@@ -117,8 +117,8 @@ extern "C" fn handle(frame: *const Frame) -> *mut Frame {
     let (exception, way_back) = (hardware::take_exception(), WAY_BACK.load(Relaxed));
     // After an overflow there was no room for it.
     let is_whole = STACK.contains(Span::new(Address(frame.addr() as u32), Size::of::<Frame>()));
-    // SAFETY: it lies within the stack.
     let frame = if is_whole {
+        // SAFETY: it lies within the stack.
         unsafe { *frame }
     } else {
         Frame::default()

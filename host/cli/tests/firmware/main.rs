@@ -1,5 +1,6 @@
 //! The C66x firmware as Linux sees it, and the files that Linux needs for each board.
 
+mod edma;
 mod rig;
 mod rpmsg;
 
