@@ -1,8 +1,10 @@
 //! The names, variables, devices and built-in kernels that TI's programs look for.
 
 use std::ffi::c_void;
+use std::process::Command;
 use std::sync::Barrier;
-use std::{fs, path, slice};
+use std::time::Duration;
+use std::{fs, path, slice, thread};
 
 use support::*;
 
@@ -89,6 +91,45 @@ fn runs_two_huge_groups(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn as_a_drop_in_a_group_can_be_huge() -> Verdict {
     start(runs_two_huge_groups).env("SIDECORE_TI_DROP_IN", "1").run();
+    Ok(())
+}
+
+#[apply(application)]
+fn makes_an_input_in_a_callback(cl: &Session) -> Verdict {
+    let (input, gate) = (HostMemory::new(&[0; 64]), cl.context.user_event()?);
+    gate.on(CL_COMPLETE, move |_| {
+        thread::sleep(Duration::from_millis(50));
+        input.store(&ascending(64));
+    })?;
+    let buffer = cl.zeros::<u32>(64)?;
+    cl.queue.after(&[&gate]).start_write(&buffer, 0, input)?;
+    gate.complete()?;
+    same(&cl.read::<u32>(&buffer)?, 0..64);
+    Ok(())
+}
+
+#[apply(once)]
+fn as_a_drop_in_a_user_events_callbacks_come_before_its_commands() -> Verdict {
+    start(makes_an_input_in_a_callback).env("SIDECORE_TI_DROP_IN", "1").run();
+    Ok(())
+}
+
+#[apply(application)]
+fn rounds_a_product_before_adding(cl: &Session) -> Verdict {
+    let source = "kernel void k(global float *out, float a, float c) { *out = a * a + c; }";
+    fs::write("k.cl", source)?;
+    Command::new(stage().join("bin/clocl")).arg("k.cl").run();
+    let (rebuilt, a) = (from_binary(cl, &fs::read("k.out")?)?, 1.0 + 0.5_f32.powi(13));
+    rebuilt.build("")?;
+    for mut kernel in [cl.kernel(source)?, rebuilt.kernel("k")?] {
+        assert_eq!(cl.result::<f32>(&mut kernel, &[&a, &-(a * a)])?, 0.0);
+    }
+    Ok(())
+}
+
+#[apply(on_each_device)]
+fn as_a_drop_in_no_device_fuses_a_multiply_and_an_add() -> Verdict {
+    start(rounds_a_product_before_adding).env("SIDECORE_TI_DROP_IN", "1").run();
     Ok(())
 }
 

@@ -33,9 +33,13 @@ pub fn asks_for_checks(options: &OsStr) -> bool {
     split(options).is_ok_and(|mut words| words.any(|it| it == CHECK))
 }
 
+/// Has `a * b + c` rounded twice, as on the C66x. It also applies to a binary that is built again.
+pub const NO_FUSING: &str = "-ffp-contract=off";
+
 /// Options that clang's front end takes under the same name.
 const FOR_CLANG: &[&str] = &[
     HIDE_DOUBLES,
+    NO_FUSING,
     "-w",
     "-Werror",
     "-cl-fp32-correctly-rounded-divide-sqrt",

@@ -110,6 +110,12 @@ pub fn from_binary(binary: &[u8]) -> Result<Module> {
 pub fn apply(module: &Module, options: &BuildOptions) {
     record_unoptimised(module, options);
     relax(module, &options.relaxations);
+    if options
+        .clang_flags
+        .contains(&sidecore_build::options::NO_FUSING)
+    {
+        crate::passes::fusing::forbid(module);
+    }
 }
 
 /// `files` holds those that the options name.

@@ -1,5 +1,7 @@
 //! Which devices there are, from the environment.
 
+use std::fs::File;
+use std::io::Read;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -16,7 +18,7 @@ use sidecore_board::{Board, Linux, Machine};
 use sidecore_image::Target;
 use sidecore_image::firmware::span;
 
-use crate::Error;
+use crate::{Error, installation};
 
 const MAX_DEVICES: usize = 64;
 /// Left unused after the mailbox, so that a kernel that strays below a buffer seldom reaches it.
@@ -127,10 +129,13 @@ impl Description {
         let of = |machine: Machine, backed| [machine.memory["shared"], machine.memory[backed]];
         let (target, cores, [shared, backed]) = match kind {
             Kind::Cpu => {
-                let target = Target::host().ok_or(Error::Unavailable {
-                    device: "cpu",
-                    reason: "it needs an x86-64 host; set SIDECORE_DEVICE=c66x or qemu",
-                })?;
+                let target =
+                    Target::host()
+                        .or_else(target_under_emulation)
+                        .ok_or(Error::Unavailable {
+                            device: "cpu",
+                            reason: "it needs an x86-64 host; set SIDECORE_DEVICE=c66x or qemu",
+                        })?;
                 (
                     target,
                     cores.clamp(1, CoreSet::CAPACITY),
@@ -226,6 +231,15 @@ impl Description {
 fn millis(text: &str) -> Result<Millis, Error> {
     let count: i64 = (text.trim().parse()).map_err(|_| Error::TimeLimit(text.into()))?;
     Ok(Millis(count.clamp(0, u32::MAX.into()) as u32))
+}
+
+/// A program that runs under `qemu-arm` can still have the PC's `sidecore` host its cores.
+fn target_under_emulation() -> Option<Target> {
+    const X86_64: [u8; 2] = [62, 0];
+    let mut header = [0; 20];
+    let mut command = File::open(installation::command().ok()?).ok()?;
+    command.read_exact(&mut header).ok()?;
+    header.ends_with(&X86_64).then_some(Target::X86V1)
 }
 
 fn seconds(text: &str) -> Result<Duration, Error> {

@@ -7,6 +7,7 @@ pub mod checks;
 pub mod division;
 pub mod events;
 pub mod extensions;
+pub mod fusing;
 pub mod inlining;
 pub mod isolate;
 pub mod normalise;

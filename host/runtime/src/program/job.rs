@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use sidecore_build::options::{BuildOptions, CHECK, HIDE_DOUBLES, LinkOptions};
+use sidecore_build::options::{BuildOptions, CHECK, HIDE_DOUBLES, LinkOptions, NO_FUSING};
 use sidecore_build::{ByteBuf, Failure, Request, Step};
 use sidecore_device::trace::{Category, Slice};
 use sidecore_image::{Image, Kind, Target};
@@ -174,6 +174,10 @@ impl Job {
         }
         if checks_kernels() {
             options.extend([" ".into(), OsString::from(CHECK)]);
+        }
+        // TI's programs compare results with the host's, which has no fused operation either.
+        if ti::is_drop_in() && target != Target::C66x && !matches!(step, Step::Link { .. }) {
+            options.extend([" ".into(), OsString::from(NO_FUSING)]);
         }
         match compiler::ask(&Request {
             step,

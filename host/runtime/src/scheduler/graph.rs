@@ -346,6 +346,14 @@ impl Graph {
         self.end(id, None);
     }
 
+    /// Sets a user event's status, but frees no command yet. Gives the callbacks that fall due.
+    pub fn announce(&mut self, event: &Event, failure: Option<Failure>) -> VecDeque<Call> {
+        let earlier = self.calls.len();
+        failure.into_iter().for_each(|it| event.set_failure(it));
+        self.reach(event.node(), Status::Complete);
+        self.calls.split_off(earlier)
+    }
+
     pub fn end_user_event(&mut self, event: &Event, failure: Option<Failure>) {
         self.end(event.node(), failure);
     }

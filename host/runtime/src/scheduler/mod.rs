@@ -279,6 +279,11 @@ pub fn end_user_event(event: &Event, failure: Option<Failure>) -> Result<()> {
     if event.is_over() {
         return Err(Error::Operation("the user event has already been set"));
     }
+    if crate::ti::is_drop_in() {
+        // TI's programs make a command's input in the callback of the event that it waits for.
+        let calls = state.graph.announce(event, failure.clone());
+        state = state.unlocked(|| calls.into_iter().for_each(|call| call()));
+    }
     state.graph.end_user_event(event, failure);
     state.graph.poll();
     state.background.hurry();
