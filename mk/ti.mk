@@ -32,7 +32,8 @@ install-ti-programs: $(TI_BUILT)/libOpenCL.so.1
 	for name in sidecore OpenCL TIOpenCL; do $(LINK) $(TI_UP)/lib/libsidecore.so "$(TI_USR)/lib/lib$$name.so"; done
 	$(INSTALL_PROGRAM) -t "$(TI_USR)/bin" $(TI_SOURCES)/ti-mct-heap-check
 	for name in clocl cl6x ar6x; do $(LINK) $(TI_UP)/bin/clocl "$(TI_USR)/bin/$$name"; done
-	install -d "$(TI_USR)"/share/ti/{opencl,cgt-c6x}
+	$(INSTALL_DATA) -t "$(TI_USR)/share/ti/cgt-c6x/include" host/compiler/include/*.h
+	$(LINK) cgt-c6x/include "$(TI_USR)/share/ti/opencl"
 	$(LINK) ../../../bin "$(TI_USR)/share/ti/cgt-c6x/bin"
 	script=$$(<$(TI_SOURCES)/env.sh); root=$$(printf %q "$(ABSOLUTE_PREFIX)/$(TI_FOLDER)"); \
 		echo "$${script/@ROOT@/"$$root"}" >"$(TI_USR)/../env.sh"
