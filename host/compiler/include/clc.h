@@ -23,6 +23,7 @@ typedef unsigned long uint64_t;
 #define uintptr_t uint32_t
 #define ptrdiff_t int32_t
 #define intptr_t int32_t
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable
 #endif
 
 #endif

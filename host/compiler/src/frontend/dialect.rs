@@ -62,14 +62,16 @@ pub(super) fn first_that_fits(
     if standard.bitcode.is_some() {
         return Ok(standard);
     }
-    let strict = nearer(standard, run(Dialect::Extended)?);
+    let extended = run(Dialect::Extended)?;
+    let objections = as_warnings(&extended.log);
+    let strict = nearer(standard, extended);
     let has_flag = |flag| options.clang_flags.contains(&flag);
     if strict.bitcode.is_some() || options.version.is_some() || has_flag("-Werror") {
         return Ok(strict);
     }
     let mut lenient = run(Dialect::Lenient)?;
     if lenient.bitcode.is_some() && !has_flag("-w") {
-        lenient.log = as_warnings(&strict.log) + EXCUSE;
+        lenient.log = objections + EXCUSE;
     }
     Ok(nearer(strict, lenient))
 }

@@ -5,7 +5,11 @@ use sidecore_build::Failure;
 use crate::support::*;
 
 /// Each with what the standard says of it.
-const LENIENT: [(&str, &str); 5] = [
+const LENIENT: [(&str, &str); 6] = [
+    (
+        "int report(constant char *, ...); kernel void k(global int64_t *p) { *p = 1; }",
+        "variadic arguments are not allowed",
+    ),
     (
         "kernel void k(global int *p) { *(char *)p = 1; }",
         "changes address space",
@@ -38,6 +42,7 @@ fn what_ti_allows_builds_with_warnings() {
         reply.image();
         let log = &reply.log;
         assert!(log.contains(complaint) && !log.contains("error"), "{log}");
+        assert!(!log.contains("int64_t'"), "{log}");
         assert_eq!(build(source, "-w").log, "");
     }
 }
