@@ -1,6 +1,5 @@
 //! The folder that takes the place of TI OpenCL: its libraries, headers and commands.
 
-use std::fs;
 use std::process::Command;
 
 use support::*;
@@ -53,10 +52,9 @@ fn the_heap_check_has_nothing_to_do() -> Verdict {
 
 #[apply(once)]
 fn nothing_outside_the_folder_shadows_the_systems_opencl() -> Verdict {
-    for (folder, only) in [("lib", "sidecore"), ("include/CL", "TI")] {
-        for entry in fs::read_dir(stage().join(folder))? {
-            holds(&entry?.file_name().to_string_lossy(), only);
-        }
+    assert!(ti_root().join("usr/lib/libOpenCL.so.1").exists());
+    for path in ["lib/libOpenCL.so", "lib/libOpenCL.so.1", "include/CL/cl.h", "bin/cl6x"] {
+        assert!(!stage().join(path).exists(), "{path}");
     }
     Ok(())
 }

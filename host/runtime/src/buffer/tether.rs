@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rangemap::RangeSet;
 use sidecore_abi::{Caches, Size, Span};
 use sidecore_device::Window;
 
@@ -13,7 +12,12 @@ use super::{Direction, HostMemory, Rect, SharedMemory};
 use crate::context::Site;
 
 /// What commands are writing, by the addresses of a device. The host's bytes for it are stale.
-pub type Loans = Mutex<Vec<Range<u32>>>;
+pub type Loans = Mutex<Vec<Loan>>;
+
+pub struct Loan {
+    addresses: Range<u32>,
+    commands: usize,
+}
 
 pub struct Tether {
     host: HostMemory,
@@ -51,17 +55,34 @@ impl Tether {
     /// If it `writes`, the command must later [hand the stretch back](Self::hand_back).
     pub fn fetch(&self, stretch: &Stretch<'_>, writes: bool) {
         let (mut loans, wanted) = (self.loans[stretch.site.0].lock(), stretch.addresses());
-        let lent: RangeSet<_> = loans.iter().cloned().collect();
-        for gap in lent.gaps(&wanted) {
-            self.carry(stretch, gap, Direction::ToDevice);
+        let mut start = wanted.start;
+        while start < wanted.end {
+            let lent = loans.iter().map(|it| &it.addresses);
+            if let Some(covering) = lent.clone().find(|it| it.contains(&start)) {
+                start = covering.end;
+                continue;
+            }
+            let later = lent.map(|it| it.start).filter(|&it| it > start);
+            let end = later.fold(wanted.end, u32::min);
+            self.carry(stretch, start..end, Direction::ToDevice);
+            start = end;
         }
-        loans.extend(writes.then_some(wanted));
+        match loans.iter_mut().find(|it| it.addresses == wanted) {
+            _ if !writes => {}
+            Some(loan) => loan.commands += 1,
+            None => loans.push(Loan {
+                addresses: wanted,
+                commands: 1,
+            }),
+        }
     }
 
     pub fn hand_back(&self, stretch: &Stretch<'_>) {
         let (mut loans, written) = (self.loans[stretch.site.0].lock(), stretch.addresses());
-        if let Some(index) = loans.iter().position(|it| *it == written) {
-            self.carry(stretch, loans.swap_remove(index), Direction::ToHost);
+        if let Some(loan) = loans.iter_mut().find(|it| it.addresses == written) {
+            loan.commands -= 1;
+            loans.retain(|it| it.commands > 0);
+            self.carry(stretch, written, Direction::ToHost);
         }
     }
 
