@@ -7,7 +7,7 @@ use sidecore_abi::command::{Command, LoadId, Nanos, Outcome, Payload, Terms};
 use sidecore_abi::fault::{Cause, Fault};
 use sidecore_abi::mailbox::{Activity, CLIENTS, Channel, ClientId, Generation};
 use sidecore_abi::output::Occupation;
-use sidecore_abi::{CoreId, CoreSet, LINE, Position, Size, Window};
+use sidecore_abi::{CoreId, CoreSet, LINE, Position, Size, Span, Window};
 
 use crate::crew::Crew;
 use crate::job::Job;
@@ -166,15 +166,17 @@ impl<'m, P: Port> State<'m, P> {
     fn lead(&mut self, client: ClientId, payload: &mut Payload) {
         let crew = self.crew(client, self.core);
         let Client { next, running, .. } = *self.client(client);
-        let (job, terms) = match self.read(client, crew.channel, next, payload) {
-            Ok(read) => read,
+        // A job is too large to be moved cheaply.
+        let read = self.read(client, crew.channel, next, payload);
+        let (job, terms) = match read {
+            Ok((ref job, terms)) => (job, terms),
             Err(size) => {
                 return self.finish(client, size, Err(Fault::new(Cause::REFUSED)), None);
             }
         };
         let (mut watch, place) = (Stopwatch::start(self.port(), terms), (self.core, next));
         let mut running = running.unwrap_or_else(|| {
-            self.prepare(&job);
+            self.prepare(job);
             watch.lap(self.monitor, (client, place), Occupation::CACHES, 0);
             if job.pieces > 1 {
                 crew.begin(job.pieces);
@@ -186,7 +188,7 @@ impl<'m, P: Port> State<'m, P> {
             }
         });
         let outcome = if job.pieces > 1 {
-            let done = self.take_pieces(&job, place, terms.cores, &mut running.open);
+            let done = self.take_pieces(job, place, terms.cores, &mut running.open);
             watch.lap(self.monitor, (client, place), Occupation::PIECES, done);
             if crew.unclaimed() != 0 || (running.open && !crew.close()) {
                 self.client(client).running = Some(running);
@@ -194,7 +196,7 @@ impl<'m, P: Port> State<'m, P> {
             }
             crew.take_outcome()
         } else {
-            let outcome = self.run(&job, place, 0..job.pieces);
+            let outcome = self.run(job, place, 0..job.pieces);
             watch.lap(
                 self.monitor,
                 (client, place),
@@ -230,16 +232,23 @@ impl<'m, P: Port> State<'m, P> {
     }
 
     /// Makes this core see the job's code, and all that earlier commands wrote.
+    #[inline(always)]
     fn prepare(&mut self, job: &Job<'_>) {
         self.port().invalidate_data();
         if let Command::Launch(launch, _) = job.command
             && !self.fresh_code.contains(&(job.client, launch.load))
         {
-            log::debug!("new code at {:?}", launch.code.start);
-            self.port().invalidate_code(launch.code);
-            while self.fresh_code.push((job.client, launch.load)).is_err() {
-                self.fresh_code.remove(0);
-            }
+            self.refresh_code(job.client, launch.load, launch.code);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refresh_code(&mut self, client: ClientId, load: LoadId, code: Span) {
+        log::debug!("new code at {:?}", code.start);
+        self.port().invalidate_code(code);
+        while self.fresh_code.push((client, load)).is_err() {
+            self.fresh_code.remove(0);
         }
     }
 
@@ -301,6 +310,7 @@ impl<'m, P: Port> State<'m, P> {
         done
     }
 
+    #[inline(always)]
     fn finish(
         &mut self,
         client: ClientId,

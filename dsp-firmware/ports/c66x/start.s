@@ -1,7 +1,7 @@
 ; The vector table, and the few routines that Rust cannot express.
 
             .section .vectors
-            .global reset, core_number, cycles, take_interrupt, await_doorbell
+            .global reset, cycles, take_interrupt, await_doorbell
             .global call_on_stack, resume, resume_from_exception, trap
             .align 1024
 
@@ -38,12 +38,6 @@ start:      mvkl .S2 stack_top+-8,b15
             mvk .S2 0xc,b5              ; Internal and external exceptions.
             mvc .S2 b5,tsr
             callp .S2 main,b3
-
-core_number:
-            bnop .S2 b3,2
-            mvc .S2 dnum,b5
-            nop
-            mv .L1X b5,a4
 
 ; Reading the low half latches the high one.
 cycles:     b .S2 b3

@@ -11,13 +11,14 @@ unsafe extern "C" {
     safe fn mfence();
     #[link_name = "c66x.nop"]
     safe fn nop(cycles: u32);
+    #[link_name = "c66x.mvc.dnum"]
+    safe fn core_number() -> u32;
 }
 
 // These are in `start.s`.
 unsafe extern "C" {
     #[link_name = "await_doorbell"]
     pub safe fn sleep();
-    safe fn core_number() -> u32;
     pub safe fn cycles() -> u64;
     safe fn take_interrupt() -> u32;
 }
