@@ -389,7 +389,7 @@ impl Graph {
             node.work.hand_back(node.route().site);
         }
         if let Some(mistakes) = node.work.mistakes(|| node.route().site) {
-            mistakes.iter().for_each(|it| self.announce(id, it));
+            mistakes.iter().for_each(|it| self.report(id, it));
         }
         if let Some(failure) = failure {
             self.nodes[id.0].event.set_failure(failure);

@@ -55,7 +55,7 @@ impl Graph {
 
     /// Tells the log, the trace and the context's listener what has gone wrong with a command.
     #[cold]
-    pub(super) fn announce(&mut self, id: NodeId, error: &Error) {
+    pub(super) fn report(&mut self, id: NodeId, error: &Error) {
         log::error!(target: "sidecore_runtime", "{error}");
         drop(Slice::begin(Category::Error, "error").with("message", error.to_string()));
         if let Some(listener) = self.nodes[id.0].route().context.listener() {
@@ -71,7 +71,7 @@ impl Graph {
         let failure = match node.waits_for.iter().find_map(|it| it.failure()) {
             Some(earlier) => earlier.inherited(),
             None => {
-                self.announce(id, &error);
+                self.report(id, &error);
                 Failure::new(error)
             }
         };
