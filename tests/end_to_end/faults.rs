@@ -113,6 +113,19 @@ fn the_callback_and_the_log_name_the_kernel_the_fault_and_the_line() -> Verdict 
 }
 
 #[apply(on_each_device)]
+fn recursion_in_c_may_go_deep_and_is_caught_when_it_never_ends() -> Verdict {
+    let (cl, messages) = listening()?;
+    let dive = "int dive(int n) { volatile int here[50]; here[0] = n; return n ? dive(n - 1) + here[0] : 0; }";
+    fs::write("dive.c", dive)?;
+    let source = "int dive(int); kernel void k(global int *out, int n) { *out = dive(n); }";
+    let mut kernel = cl.kernel_with(source, "dive.c")?;
+    assert!(cl.result::<i32>(&mut kernel, &[&-1_i32]).is_err());
+    assert_eq!(messages.recv()?, "kernel `k` overflowed its stack");
+    assert_eq!(cl.result::<i32>(&mut kernel, &[&1000_i32])?, 500_500);
+    Ok(())
+}
+
+#[apply(on_each_device)]
 fn a_fault_spares_the_commands_of_other_queues(cl: &Session) -> Verdict {
     let (mut store, gate) = (cl.kernel(STORE)?, cl.context.user_event()?);
     store.set(0, &16_u32)?;

@@ -46,7 +46,7 @@ impl<P: Port> Crew<'_, P> {
 
     /// If this succeeds, the command stays current until the helper leaves.
     pub fn join(&self) -> bool {
-        let if_open = |members| (members != 0).then(|| members + 1);
+        let if_open = |members: u32| members.checked_add(1).filter(|_| members != 0);
         self.port.update(self.channel.crew(), if_open).is_some()
     }
 

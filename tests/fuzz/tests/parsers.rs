@@ -62,6 +62,13 @@ fn replaced(mut bytes: Vec<u8>, old: &str, new: &str) -> Vec<u8> {
     bytes
 }
 
+/// Where the header of the section at `start` has that place, and then the section's size.
+fn header_of(file: &[u8], start: usize) -> usize {
+    let headers = u32::from_le_bytes(*file[32..].first_chunk().unwrap()) as usize;
+    let is_place = |at: &usize| file[*at..].starts_with((start as u32).as_bytes());
+    (headers + 16..file.len()).step_by(40).find(is_place).unwrap()
+}
+
 /// Does all that the runtime does with a binary.
 fn load(bytes: Vec<u8>) -> bool {
     let Ok(image) = Image::parse(bytes) else {
@@ -89,6 +96,21 @@ fn fuzz_binaries() {
 }
 
 #[test]
+fn a_binary_past_the_limits_is_refused() {
+    let sound = binary("qemu");
+    let mut huge = vec![0; (1 << 30) + 1];
+    huge[..sound.len()].copy_from_slice(&sound);
+    let mut overlapping = sound.clone();
+    let is_bitcode = |it: &[u8]| it == b"BC\xc0\xde";
+    let header = header_of(&sound, sound.windows(4).position(is_bitcode).unwrap());
+    overlapping[header..][..8].copy_from_slice([0, sound.len() as u32].as_bytes());
+    for (bytes, reason) in [(huge, "larger than 1 GiB"), (overlapping, "overlap")] {
+        let error = Image::parse(bytes).map(drop).unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
 fn fuzz_descriptors() {
     const WORDS: [&str; 8] = ["[", "{\"a\":", "null", "-", "\"local\"", ",", "1e999", "\\ud800"];
     let file = binary("qemu");
@@ -96,10 +118,7 @@ fn fuzz_descriptors() {
     let find = |part: &[u8]| file.windows(part.len()).position(|it| it == part).unwrap();
     let start = find(b"\"version\"");
     let start = file[..start].iter().rposition(|&it| it == b'{').unwrap();
-    // Its section's header has its place and then its size.
-    let headers = u32::from_le_bytes(*file[32..].first_chunk().unwrap()) as usize;
-    let is_place = |at: &usize| file[*at..].starts_with((start as u32).as_bytes());
-    let header = (headers + 16..file.len()).step_by(40).find(is_place).unwrap();
+    let header = header_of(&file, start);
     let size = u32::from_le_bytes(*file[header + 4..].first_chunk().unwrap()) as usize;
     let with = |text: &[u8]| {
         let mut bytes = [&file, text].concat();

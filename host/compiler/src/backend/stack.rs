@@ -2,7 +2,7 @@
 //!
 //! The C API has one way to learn the size of a frame: the warning that it is over a limit.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use sidecore_abi::Size;
 use sidecore_llvm::{Attribute, Module, Opcode, Place, Value};
@@ -18,6 +18,8 @@ const OVERHEAD: u64 = 16 + 32 + 128;
 
 /// TI gave a kernel 10 KiB in all.
 const RESERVE: u64 = 16 << 10;
+/// For what has no bound at all. It fits no C66x's L2, so it goes where an overflow is caught.
+const DEEP_RESERVE: u64 = 1 << 20;
 
 pub struct Frames {
     calls: CallGraph,
@@ -80,8 +82,8 @@ impl Frames {
 /// length and other compilers' code.
 #[derive(Default)]
 pub struct Reserve {
-    /// The functions that may come to any of those.
-    open_ended: HashSet<String>,
+    /// The functions that may come to any of those, and what each gets for it.
+    open_ended: HashMap<String, u64>,
     /// Those whose addresses are taken.
     callbacks: Vec<String>,
 }
@@ -94,18 +96,25 @@ impl Reserve {
         let calls = CallGraph::of(module);
         let is_unknown = |it: Value| {
             let is_ours = |callee: Value| !callee.name().starts_with(native::PREFIX);
-            is_dynamic_allocation(it)
-                || it.is(Opcode::LLVMCall) && !it.callee().is_some_and(is_ours)
+            it.is(Opcode::LLVMCall) && !it.callee().is_some_and(is_ours)
         };
         let mut functions = module.functions();
-        let causes = functions
-            .iter()
-            .copied()
-            .filter(|it| it.instructions().any(is_unknown));
-        let open_ended = causes
-            .chain(calls.recursive())
-            .flat_map(|it| calls.reaching(it));
-        let open_ended = open_ended.map(Value::name).collect();
+        let having = |wanted: &dyn Fn(Value) -> bool| {
+            Vec::from_iter(
+                functions
+                    .iter()
+                    .copied()
+                    .filter(|it| it.instructions().any(wanted)),
+            )
+        };
+        let unbounded = having(&is_dynamic_allocation)
+            .into_iter()
+            .chain(calls.recursive());
+        let causes = having(&is_unknown).into_iter().map(|it| (it, RESERVE));
+        // Where a function has both, the later counts.
+        let open_ended = (causes.chain(unbounded.map(|it| (it, DEEP_RESERVE))))
+            .flat_map(|(cause, bytes)| calls.reaching(cause).map(move |it| (it.name(), bytes)))
+            .collect();
         functions.retain(|it| it.users().len() > it.calls().len());
         Self {
             open_ended,
@@ -117,8 +126,8 @@ impl Reserve {
     pub fn describe(&self, kernels: &mut [Subject], depth: impl Fn(&str) -> u64) {
         let callback = self.callbacks.iter().map(|it| depth(it)).max().unwrap_or(0);
         for Subject { descriptor, .. } in kernels {
-            let is_open = self.open_ended.contains(&descriptor.entry);
-            let bytes = depth(&descriptor.entry) + if is_open { RESERVE + callback } else { 0 };
+            let reserve = self.open_ended.get(&descriptor.entry);
+            let bytes = depth(&descriptor.entry) + reserve.map_or(0, |it| it + callback);
             descriptor.stack_size = Size(bytes.try_into().unwrap_or(u32::MAX));
         }
     }
