@@ -59,7 +59,12 @@ pub fn compare(comparison: Comparison) -> Result<()> {
     let clients: Vec<_> = (0..NAMES.len()).map(start).collect::<Result<_>>()?;
     let is_over = AtomicBool::new(false);
     let (outputs, runnable) = thread::scope(|scope| {
-        (0..load).for_each(|_| drop(scope.spawn(|| while !is_over.load(Relaxed) {})));
+        let burn = || {
+            while !is_over.load(Relaxed) {
+                std::hint::spin_loop();
+            }
+        };
+        (0..load).for_each(|_| drop(scope.spawn(burn)));
         let runnable = scope.spawn(|| mean_runnable(&is_over));
         let outputs = Vec::from_iter(clients.into_iter().map(|it| it.wait_with_output()));
         is_over.store(true, Relaxed);

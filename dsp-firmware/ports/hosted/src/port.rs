@@ -13,10 +13,12 @@ use sidecore_abi::mailbox::{ClientId, Mailbox};
 use sidecore_abi::{Coherent, CoreId, Span, Window, Word};
 use sidecore_monitor::Port;
 use sidecore_services as services;
+use sidecore_wake::Huddle;
 
 use crate::{escape, placement, signals};
 
 thread_local! {
+    static HUDDLE: Cell<Huddle> = Cell::default();
     static CORE: Cell<CoreId> = const { Cell::new(CoreId(0)) };
 }
 
@@ -93,7 +95,11 @@ impl Port for Hosted {
         let bell = &self.party(self.core()).bell;
         let ticket = bell.ticket();
         if !has_work() {
-            bell.sleep(ticket, None);
+            let host = &Party::of_host(&self.host).whereabouts;
+            // A copy, as a kernel that waits here may be stopped and never come back.
+            let mut huddle = HUDDLE.get();
+            huddle.sleep(host, || bell.sleep(ticket, None));
+            HUDDLE.set(huddle);
         }
     }
 

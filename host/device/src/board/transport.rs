@@ -16,7 +16,7 @@ use super::rpmsg::Endpoints;
 use crate::client::OVERDUE;
 use crate::transport::Transport;
 use crate::watch::{TICK, Watch};
-use crate::{Error, Memory, ask_to_run_promptly, host_bell, system};
+use crate::{Error, Memory, host_bell, system};
 
 struct Board {
     connection: Arc<Connection>,
@@ -79,7 +79,7 @@ impl Connection {
 
     /// Passes the cores' rings on to the host's bell.
     fn relay(&self, hung_up: &UnixStream) {
-        ask_to_run_promptly();
+        sidecore_wake::ask_to_run_promptly();
         while self.is_open() {
             match self.endpoints.listen(Some(hung_up.as_fd()), None).first() {
                 Some(core) => self.fail(format!("core {} crashed or was reset", core.0)),

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use nix::sched::sched_getcpu;
 use sidecore_abi::CoreId;
-use sidecore_abi::futex::Party;
+use sidecore_abi::futex::{Party, Whereabouts};
 use sidecore_abi::mailbox::Mailbox;
+use sidecore_wake::note_waker;
 
 use super::Transport;
 use super::process::Process;
@@ -37,9 +37,7 @@ impl Cpu {
 
 impl Transport for Cpu {
     fn ring(&self, core: CoreId) {
-        if let Ok(cpu) = sched_getcpu() {
-            self.host.whereabouts.note(cpu as u32);
-        }
+        note_waker(&self.host.whereabouts);
         self.party(core).bell.ring();
     }
 
@@ -53,6 +51,6 @@ impl Transport for Cpu {
 
     fn worth_spinning(&self, core: CoreId) -> bool {
         let (ours, theirs) = (&self.host.whereabouts, &self.party(core).whereabouts);
-        sched_getcpu().is_ok_and(|cpu| ours.is_apart(cpu as u32, theirs))
+        note_waker(ours).is_some_and(|cpu| Whereabouts::default().is_apart(cpu, theirs))
     }
 }

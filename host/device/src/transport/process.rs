@@ -17,9 +17,7 @@ use nix::unistd::getppid;
 use parking_lot::Mutex;
 
 use crate::watch::{TICK, Watch};
-use crate::{
-    Description, Error, Kind, Memory, ask_to_run_promptly, host_bell, installation, system,
-};
+use crate::{Description, Error, Kind, Memory, host_bell, installation, system};
 
 /// The subcommand of `sidecore` that hosts cores.
 pub const SERVE: &str = "serve";
@@ -63,7 +61,7 @@ impl Process {
             .name("sidecore-keeper".into())
             .spawn(move || {
                 if runs_natively {
-                    ask_to_run_promptly();
+                    sidecore_wake::ask_to_run_promptly();
                 }
                 let child = command.spawn().map(|child| Arc::new(Mutex::new(child)));
                 drop(command);

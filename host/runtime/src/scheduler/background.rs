@@ -9,6 +9,9 @@ use std::sync::Arc;
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use sidecore_device::host_party;
+use sidecore_wake::Huddle;
+
 use super::graph::Graph;
 use super::{bell, lock};
 use crate::Result;
@@ -95,14 +98,25 @@ impl Background {
     }
 }
 
+/// Calls `sleep`, through the huddle if there is one.
+pub fn sleep_in(huddle: &mut Option<Huddle>, sleep: impl FnOnce()) {
+    match (huddle, host_party()) {
+        (Some(huddle), Ok(host)) => huddle.sleep(&host.whereabouts, sleep),
+        _ => sleep(),
+    }
+}
+
 fn run() {
-    sidecore_device::ask_to_run_promptly();
+    sidecore_wake::ask_to_run_promptly();
+    // There is one while callbacks keep coming.
+    let mut huddle = None;
     let mut state = lock();
     loop {
         state.background.mode = Mode::Awake;
         let ticket = bell().ticket();
         state.graph.poll();
         if let Some(call) = state.graph.calls.pop_front() {
+            huddle.get_or_insert_default();
             // The panic has been reported, and other callbacks are still owed.
             state = state.unlocked(|| drop(catch_unwind(AssertUnwindSafe(call))));
             continue;
@@ -115,14 +129,15 @@ fn run() {
         let quiet = state.background.ticks_left == 0;
         if alone && state.graph.is_busy() && (quiet || state.graph.is_watched()) {
             state.background.mode = Mode::Listening;
-            state = state.sleep(ticket);
+            state = state.sleep(ticket, &mut huddle);
         } else if quiet {
             state.background.mode = Mode::Parked;
+            huddle = None;
             state = state.unlocked(thread::park);
         } else {
             state.background.mode = Mode::Ticking;
             state.background.ticks_left -= 1;
-            state = state.unlocked(|| thread::park_timeout(TICK));
+            state = state.unlocked(|| sleep_in(&mut huddle, || thread::park_timeout(TICK)));
         }
     }
 }

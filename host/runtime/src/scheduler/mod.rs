@@ -26,6 +26,7 @@ use parking_lot::Mutex;
 use sidecore_abi::command::Nanos;
 use sidecore_abi::futex::{Bell, Ticket};
 use sidecore_device::{Client, host_bell, now};
+use sidecore_wake::Huddle;
 pub use work::{Action, Bytes, DeviceWork, Garbage, HostWork, Route, Work};
 
 use crate::event::Failure;
@@ -130,9 +131,10 @@ impl Locked {
     }
 
     /// Sleeps on the bell, with the cores' alarms set.
-    fn sleep(mut self, ticket: Ticket) -> Self {
+    fn sleep(mut self, ticket: Ticket, huddle: &mut Option<Huddle>) -> Self {
         self.sleepers += 1;
-        self = self.unlocked(|| bell().sleep(ticket, Some(Duration::from_nanos(BETWEEN_AUDITS.0))));
+        let sleep = || bell().sleep(ticket, Some(Duration::from_nanos(BETWEEN_AUDITS.0)));
+        self = self.unlocked(|| background::sleep_in(huddle, sleep));
         self.sleepers -= 1;
         self.graph.audit();
         self
@@ -171,7 +173,7 @@ impl Locked {
                 self = self.unlocked(std::hint::spin_loop);
             } else {
                 self.graph.await_end(event);
-                self = self.sleep(ticket);
+                self = self.sleep(ticket, &mut None);
             }
         }
         self.waiters -= 1;
