@@ -158,7 +158,10 @@ fn run_refuses_what_it_would_misread() {
         ("1,2 out=y 1,2", "cannot have 8 bytes"),
         ("1,2 out=y", "takes 3 arguments, not 2"),
         ("1,2 out=y 1 -l 3", "does not divide the global size"),
-        ("null out=y 1", "kernel `scale` did not finish"),
+        (
+            "null out=y 1",
+            "kernel `scale` reached outside device memory",
+        ),
     ] {
         let error = folder.run(
             "cpu",
