@@ -32,6 +32,12 @@ KERNEL(kept_in_memory) {
     out[I] = *(global const uint *)(((size_t)(in + I) + 3) & ~3);
 }
 
+KERNEL(address_in_a_buffer) {
+    // It may be that of another launch's buffer, as here it is that of the sub-buffer's parent.
+    out[I] = (uint)(out + 64);
+    shared[L] = *(global volatile uint *)out[I];
+}
+
 constant char *constant words[] = {"no", "yes"};
 
 KERNEL(tables) {

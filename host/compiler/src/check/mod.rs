@@ -23,6 +23,7 @@ use crate::error::{Error, Result};
 use crate::passes::{inlining, isolate};
 use crate::primitives::{Primitive, space};
 use crate::signature::Subject;
+use crate::ti;
 use crate::workgroup::{ARGUMENTS_PARAMETER, GROUPS_PARAMETER};
 
 const FLATTEN: &str = "function(sroa, tailcallelim), always-inline, globaldce, function(sroa)";
@@ -62,6 +63,8 @@ fn instrument_kernel(module: &Module, notes: &Notes, kernel: Value) -> Checks {
         objects: origins.objects(),
         sites: Vec::new(),
     };
+    // A kernel that TI's compiler has finished passes each barrier once for its whole group.
+    let counts_items = ti::whole_group_context(kernel).is_none();
     for instruction in Vec::from_iter(kernel.instructions()) {
         if instruction.is(Opcode::LLVMGetElementPtr) {
             // Or an address that is out of bounds would be poison.
@@ -73,7 +76,7 @@ fn instrument_kernel(module: &Module, notes: &Notes, kernel: Value) -> Checks {
             checks.sites.push(Site { act, line });
             checks.finding(checks.sites.len() - 1)
         };
-        if Primitive::called_by(instruction) == Some(Primitive::Barrier) {
+        if counts_items && Primitive::called_by(instruction) == Some(Primitive::Barrier) {
             notes.count_items_at(instruction, add_site(Act::Barrier));
         }
         let accesses = Access::all_of(instruction, module.layout());

@@ -59,14 +59,10 @@ impl Origins {
                 );
             }
         }
-        let brings_pointer = |it: Value| match it.opcode() {
-            Opcode::LLVMLoad => it.operand(0).ty().address_space() == space::GLOBAL,
-            opcode => opcode == Opcode::LLVMCall,
-        };
         let mut pointers = kernel.instructions().filter(|it| it.ty().is_pointer());
         Self {
             objects,
-            has_foreign_pointers: pointers.any(brings_pointer),
+            has_foreign_pointers: pointers.any(comes_from_outside),
             chosen: HashMap::new(),
         }
     }
@@ -160,6 +156,17 @@ impl Origins {
             (_, &[source]) => self.follow(source, builder),
             _ => self.extent(self.number_of(pointer).unwrap_or(NOTHING), builder),
         }
+    }
+}
+
+/// TI's programs pass addresses from launch to launch, also as integers.
+fn comes_from_outside(value: Value) -> bool {
+    match opcode(value) {
+        Some(Opcode::LLVMLoad) => value.operand(0).ty().address_space() == space::GLOBAL,
+        Some(Opcode::LLVMIntToPtr) => {
+            value.operand(0).is_parameter() || comes_from_outside(value.operand(0))
+        }
+        other => other == Some(Opcode::LLVMCall) && value.ty().is_pointer(),
     }
 }
 
