@@ -14,6 +14,7 @@ mod dsp;
 mod events;
 mod faults;
 mod fission;
+mod host_pointers;
 mod intrinsics;
 mod kernels;
 mod leftovers;

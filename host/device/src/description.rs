@@ -2,12 +2,10 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::num::NonZero;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, thread};
 
 use sidecore_abi::command::{Millis, Nanos};
 use sidecore_abi::futex::Party;
@@ -18,7 +16,7 @@ use sidecore_board::{Board, Linux, Machine};
 use sidecore_image::Target;
 use sidecore_image::firmware::span;
 
-use crate::{Error, installation};
+use crate::{Error, host, installation};
 
 const MAX_DEVICES: usize = 64;
 /// Left unused after the mailbox, so that a kernel that strays below a buffer seldom reaches it.
@@ -82,25 +80,22 @@ pub struct Description {
 impl Description {
     /// The devices that SIDECORE_DEVICE, SIDECORE_BOARD and SIDECORE_TIMEOUT ask for.
     pub fn from_environment() -> Result<Vec<Self>, Error> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let chosen = variable("SIDECORE_BOARD").map(Board::open).transpose();
+        let chosen = host::variable("SIDECORE_BOARD")
+            .map(Board::open)
+            .transpose();
         let chosen = chosen.map_err(|cause| Error::Board(Arc::new(cause)))?;
         let detected = Board::detect();
         // A supported SoC is never simulated unasked.
         let default = if detected.is_some() { "board" } else { "cpu" };
-        let names = variable("SIDECORE_DEVICE").unwrap_or_else(|| default.into());
-        let names = names.to_string_lossy();
+        let names = host::text("SIDECORE_DEVICE").unwrap_or_else(|| default.into());
         if names.split(',').count() > MAX_DEVICES {
             return Err(Error::TooManyDevices(MAX_DEVICES));
         }
-        let host_cores = || thread::available_parallelism().map_or(1, NonZero::get) as u32;
-        let cpu_cores = chosen.as_ref().map_or_else(host_cores, |it| it.dsp.cores);
+        let cpu_cores = chosen.as_ref().map_or_else(host::cores, |it| it.dsp.cores);
         let known = chosen.or(detected);
-        let timeout = variable("SIDECORE_TIMEOUT").map(|it| seconds(&it.to_string_lossy()));
-        let timeout = timeout.transpose()?;
-        let time_limit = variable("TI_OCL_KERNEL_TIMEOUT_COMPUTE_UNIT");
-        let time_limit =
-            time_limit.map_or(Ok(Millis::UNLIMITED), |it| millis(&it.to_string_lossy()))?;
+        let timeout = host::text("SIDECORE_TIMEOUT").map(seconds).transpose()?;
+        let time_limit = host::text("TI_OCL_KERNEL_TIMEOUT_COMPUTE_UNIT");
+        let time_limit = time_limit.map_or(Ok(Millis::UNLIMITED), millis)?;
         let describe = |name: &str| {
             let kind = name.trim().parse()?;
             if kind == Kind::Board && known.is_none() {
@@ -228,8 +223,8 @@ impl Description {
 }
 
 /// As with TI's runtime, anything below 1 is no limit.
-fn millis(text: &str) -> Result<Millis, Error> {
-    let count: i64 = (text.trim().parse()).map_err(|_| Error::TimeLimit(text.into()))?;
+fn millis(text: String) -> Result<Millis, Error> {
+    let count: i64 = text.parse().map_err(|_| Error::TimeLimit(text))?;
     Ok(Millis(count.clamp(0, u32::MAX.into()) as u32))
 }
 
@@ -242,12 +237,10 @@ fn target_under_emulation() -> Option<Target> {
     header.ends_with(&X86_64).then_some(Target::X86V1)
 }
 
-fn seconds(text: &str) -> Result<Duration, Error> {
+fn seconds(text: String) -> Result<Duration, Error> {
     let time = text
-        .trim()
         .parse()
         .ok()
         .and_then(|it| Duration::try_from_secs_f64(it).ok());
-    time.filter(|it| !it.is_zero())
-        .ok_or_else(|| Error::Timeout(text.into()))
+    time.filter(|it| !it.is_zero()).ok_or(Error::Timeout(text))
 }

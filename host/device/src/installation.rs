@@ -9,14 +9,14 @@ use std::{env, fs, mem};
 use nix::libc;
 use sidecore_board::Board;
 
-use crate::{Error, system};
+use crate::{Error, host, system};
 
 const COMMAND: &str = "bin/sidecore";
 
 /// SIDECORE_PREFIX; else the nearest prefix above the file that this code was loaded from; else
 /// the prefix of the `sidecore` on the PATH.
 static PREFIX: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-    if let Some(prefix) = env::var_os("SIDECORE_PREFIX").filter(|it| !it.is_empty()) {
+    if let Some(prefix) = host::variable("SIDECORE_PREFIX") {
         return std::path::absolute(prefix).ok();
     }
     let above = |file: PathBuf| {

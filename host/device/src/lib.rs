@@ -11,6 +11,7 @@ mod client;
 mod clock;
 mod description;
 mod heap;
+pub mod host;
 pub mod installation;
 mod kernel_heaps;
 mod loader;

@@ -49,7 +49,7 @@ pub fn enqueue(
         after,
         is_on_host: queue.device.is_host,
     })?;
-    event.put_with(|| Object::new(Event::of_command(&queue, kind, inner)).give());
+    event.put_with(|| Object::give_new(Event::of_command(&queue, kind, inner)));
     Ok(())
 }
 
@@ -91,7 +91,7 @@ pub fn plain_marker(queue: Raw<Queue>, event: Out<cl_event>) -> Result<()> {
         "a marker needs an event",
     )?;
     let marker = Event::of_command(&queue, CL_COMMAND_MARKER, queue.inner.marker(&[]));
-    event.put(Object::new(marker).give());
+    event.put(Object::give_new(marker));
     Ok(())
 }
 

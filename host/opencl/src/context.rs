@@ -5,8 +5,7 @@ use crate::device::{self, Device};
 use crate::error::{Error, Result, require};
 use crate::ffi::shim::Created;
 use crate::ffi::{
-    Answer, Class, ContextNotify, Handle, In, Notify, Object, Out, Raw, UserData, answer,
-    answer_list,
+    Answer, Class, ContextNotify, Handle, In, Notify, Out, Raw, Reply, UserData, unknown_query,
 };
 use crate::platform::{self, PLATFORM};
 
@@ -45,7 +44,8 @@ pub fn create_from_type(
     data: UserData,
 ) -> Result<Created> {
     let properties = checked(properties.properties())?;
-    start(properties, platform::devices_of_type(wanted)?, notify, data)
+    let devices = platform::devices_of_type(wanted)?.into_iter().cloned();
+    start(properties, devices.collect(), notify, data)
 }
 
 fn checked(properties: Vec<cl_context_properties>) -> Result<Vec<cl_context_properties>> {
@@ -89,18 +89,18 @@ fn start(
         devices,
         properties,
     };
-    Ok(Object::new(context).give().into())
+    Created::object(context)
 }
 
-pub fn info(context: Raw<Context>, name: cl_context_info) -> Result<Answer> {
+pub fn info(context: Raw<Context>, name: cl_context_info, reply: &Reply) -> Answer {
     let context = context.get()?;
-    Ok(match name {
-        CL_CONTEXT_REFERENCE_COUNT => answer::<cl_uint>(context.references()),
-        CL_CONTEXT_NUM_DEVICES => answer::<cl_uint>(context.devices.len() as cl_uint),
-        CL_CONTEXT_DEVICES => Answer::handles(context.devices.iter().map(|it| it.raw())),
-        CL_CONTEXT_PROPERTIES => answer_list(&context.properties),
-        _ => return Err(Error::unknown_query(name)),
-    })
+    match name {
+        CL_CONTEXT_REFERENCE_COUNT => reply.put::<cl_uint>(context.references()),
+        CL_CONTEXT_NUM_DEVICES => reply.put::<cl_uint>(context.devices.len() as cl_uint),
+        CL_CONTEXT_DEVICES => reply.handles(context.devices.iter().map(|it| it.raw())),
+        CL_CONTEXT_PROPERTIES => reply.list(&context.properties),
+        _ => unknown_query(name),
+    }
 }
 
 pub fn set_destructor(context: Raw<Context>, notify: Notify, data: UserData) -> Result<()> {

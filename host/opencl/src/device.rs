@@ -1,8 +1,11 @@
+use std::sync::OnceLock;
+
 use opencl_sys::*;
 use sidecore_runtime as runtime;
 
 use crate::error::{Error, Result, require};
 use crate::ffi::{Class, Handle, In, Object, Out, Raw};
+use crate::ti::identity;
 
 pub struct Device {
     pub inner: runtime::Device,
@@ -11,6 +14,7 @@ pub struct Device {
     pub partition: Vec<cl_device_partition_property>,
     /// Whether it is [the host](crate::host_device).
     pub is_host: bool,
+    name: OnceLock<String>,
 }
 
 impl Class for Device {
@@ -22,13 +26,18 @@ impl Class for Device {
 }
 
 impl Device {
-    pub fn root(inner: runtime::Device, is_host: bool) -> Handle<Self> {
-        Object::new(Self {
+    pub fn root(inner: runtime::Device, is_host: bool) -> Self {
+        Self {
             inner,
             is_host,
             parent: None,
             partition: Vec::new(),
-        })
+            name: OnceLock::new(),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        (self.name).get_or_init(|| identity::device_name(self.inner.description()))
     }
 
     /// The cores that it can divide among sub-devices.
@@ -118,31 +127,32 @@ pub fn create_sub_devices(
     count.put(parts.len() as cl_uint);
     devices.put_all(parts.into_iter().map(|inner| {
         let (parent, partition) = (Some(parent.clone()), partition.clone());
-        Object::new(Device {
-            inner,
+        Object::give_new(Device {
             parent,
             partition,
-            is_host: false,
+            ..Device::root(inner, false)
         })
-        .give()
     }));
     Ok(())
 }
 
 /// Profiling times are converted to the host's clock, so that is the device's too.
 pub fn timers(device: Raw<Device>, on_device: Out<cl_ulong>, on_host: Out<cl_ulong>) -> Result<()> {
-    device.get()?;
-    let wanted = !on_device.is_null() && !on_host.is_null();
-    require(wanted, CL_INVALID_VALUE, "a pointer is null")?;
-    let now = runtime::now().0;
-    on_device.put(now);
-    on_host.put(now);
-    Ok(())
+    tell_time(device, [on_device, on_host])
 }
 
 pub fn host_timer(device: Raw<Device>, time: Out<cl_ulong>) -> Result<()> {
+    tell_time(device, [time])
+}
+
+fn tell_time<const N: usize>(device: Raw<Device>, places: [Out<cl_ulong>; N]) -> Result<()> {
     device.get()?;
-    require(!time.is_null(), CL_INVALID_VALUE, "a pointer is null")?;
-    time.put(runtime::now().0);
+    require(
+        !places.iter().any(Out::is_null),
+        CL_INVALID_VALUE,
+        "a pointer is null",
+    )?;
+    let now = runtime::now().0;
+    places.iter().for_each(|it| it.put(now));
     Ok(())
 }

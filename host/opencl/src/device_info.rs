@@ -5,8 +5,7 @@ use sidecore_runtime::image::Target;
 use sidecore_runtime::{LINE, built_in_kernels, compiler_available, language, reports_doubles};
 
 use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::ffi::{Answer, Raw, answer, answer_list, answer_text};
+use crate::ffi::{Answer, Raw, Reply, unknown_query};
 use crate::host_device;
 use crate::platform::{self, PLATFORM, answer_extensions, answer_versions, version};
 use crate::ti::{self, identity};
@@ -64,148 +63,161 @@ fn lanes(device: &Device, element: u32) -> cl_uint {
     (device.inner.description().target.vector_bytes() / element).clamp(1, 16)
 }
 
-pub fn info(device: Raw<Device>, name: cl_device_info) -> Result<Answer> {
+pub fn info(device: Raw<Device>, name: cl_device_info, reply: &Reply) -> Answer {
     let device = device.get()?;
-    if let Some(answer) = device.is_host.then(|| host_device::info(name)).flatten() {
-        return Ok(answer);
+    if let Some(answer) = device
+        .is_host
+        .then(|| host_device::info(name, reply))
+        .flatten()
+    {
+        return answer;
     }
     let (inner, description) = (&device.inner, device.inner.description());
-    Ok(match name {
+    match name {
         // Identity
-        CL_DEVICE_NAME => answer_text(identity::device_name(description)),
-        CL_DEVICE_TYPE => answer::<cl_device_type>(CL_DEVICE_TYPE_ACCELERATOR),
-        CL_DEVICE_VENDOR => answer_text(identity::vendor()),
-        CL_DEVICE_VENDOR_ID => answer::<cl_uint>(0),
-        CL_DEVICE_PLATFORM => Answer::handles([PLATFORM.raw()]),
-        CL_DEVICE_PROFILE => answer_text(platform::profile()),
-        CL_DEVICE_VERSION => answer_text(platform::VERSION),
-        CL_DEVICE_NUMERIC_VERSION => answer::<cl_version>(platform::NUMERIC_VERSION),
+        CL_DEVICE_NAME => reply.text(device.name()),
+        CL_DEVICE_TYPE => reply.put::<cl_device_type>(CL_DEVICE_TYPE_ACCELERATOR),
+        CL_DEVICE_VENDOR => reply.text(identity::vendor()),
+        CL_DEVICE_VENDOR_ID => reply.put::<cl_uint>(0),
+        CL_DEVICE_PLATFORM => reply.handle(PLATFORM.raw()),
+        CL_DEVICE_PROFILE => reply.text(platform::profile()),
+        CL_DEVICE_VERSION => reply.text(platform::VERSION),
+        CL_DEVICE_NUMERIC_VERSION => reply.put::<cl_version>(platform::NUMERIC_VERSION),
         // Applications such as PyOpenCL key their own caches of binaries by this.
         CL_DRIVER_VERSION if sidecore_runtime::checks_kernels() => {
-            answer_text(concat!(env!("CARGO_PKG_VERSION"), " (checking)"))
+            reply.text(concat!(env!("CARGO_PKG_VERSION"), " (checking)"))
         }
-        CL_DRIVER_VERSION => answer_text(env!("CARGO_PKG_VERSION")),
+        CL_DRIVER_VERSION => reply.text(env!("CARGO_PKG_VERSION")),
         // The date that stands for "none".
-        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer_text("v0000-01-01-00"),
-        CL_DEVICE_EXTENSIONS => answer_text(extensions(&device).join(" ")),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => answer_extensions(&extensions(&device)),
-        CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => Answer::flag(true),
-        CL_DEVICE_REFERENCE_COUNT => answer::<cl_uint>(device.references()),
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => reply.text("v0000-01-01-00"),
+        CL_DEVICE_EXTENSIONS => reply.text(extensions(&device).join(" ")),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => answer_extensions(reply, &extensions(&device)),
+        CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => reply.flag(true),
+        CL_DEVICE_REFERENCE_COUNT => reply.put::<cl_uint>(device.references()),
 
         // The language
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => {
-            Answer::flag(compiler_available())
+            reply.flag(compiler_available())
         }
-        CL_DEVICE_OPENCL_C_VERSION => answer_text("OpenCL C 1.2 Sidecore"),
+        CL_DEVICE_OPENCL_C_VERSION => reply.text("OpenCL C 1.2 Sidecore"),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             let versions = language::VERSIONS.iter();
-            answer_versions(versions.map(|&(major, minor)| ("OpenCL C", version(major, minor))))
+            answer_versions(
+                reply,
+                versions.map(|&(major, minor)| ("OpenCL C", version(major, minor))),
+            )
         }
         CL_DEVICE_OPENCL_C_FEATURES => {
             let features = language::FEATURES
                 .iter()
                 .filter(|name| offers(&device, name));
-            answer_versions(features.map(|&name| (name, version(3, 0))))
+            answer_versions(reply, features.map(|&name| (name, version(3, 0))))
         }
-        CL_DEVICE_ADDRESS_BITS => answer::<cl_uint>(32),
-        CL_DEVICE_MAX_PARAMETER_SIZE => answer::<usize>(1024),
+        CL_DEVICE_ADDRESS_BITS => reply.put::<cl_uint>(32),
+        CL_DEVICE_MAX_PARAMETER_SIZE => reply.put::<usize>(1024),
         // Output is drained as it comes, so any amount arrives.
-        CL_DEVICE_PRINTF_BUFFER_SIZE => answer::<usize>(1 << 20),
-        CL_DEVICE_SINGLE_FP_CONFIG => {
-            answer::<cl_device_fp_config>(fp_config(&device) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
-        }
-        CL_DEVICE_DOUBLE_FP_CONFIG => answer::<cl_device_fp_config>(double_config(&device)),
-        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => answer::<cl_device_atomic_capabilities>(
+        CL_DEVICE_PRINTF_BUFFER_SIZE => reply.put::<usize>(1 << 20),
+        CL_DEVICE_SINGLE_FP_CONFIG => reply
+            .put::<cl_device_fp_config>(fp_config(&device) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        CL_DEVICE_DOUBLE_FP_CONFIG => reply.put::<cl_device_fp_config>(double_config(&device)),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => reply.put::<cl_device_atomic_capabilities>(
             CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
         ),
-        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => answer::<cl_device_atomic_capabilities>(
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => reply.put::<cl_device_atomic_capabilities>(
             CL_DEVICE_ATOMIC_ORDER_RELAXED
                 | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
                 | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
         ),
 
         // Execution
-        CL_DEVICE_MAX_COMPUTE_UNITS => answer::<cl_uint>(inner.cores()),
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => answer::<cl_uint>(description.board.dsp.clock_mhz),
-        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => answer::<cl_uint>(3),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => answer::<[usize; 3]>([inner.max_group_size() as usize; 3]),
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => answer::<usize>(inner.max_group_size() as usize),
-        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            answer::<usize>(preferred_group_multiple(&device))
+        CL_DEVICE_MAX_COMPUTE_UNITS => reply.put::<cl_uint>(inner.cores()),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => reply.put::<cl_uint>(description.board.dsp.clock_mhz),
+        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => reply.put::<cl_uint>(3),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => {
+            reply.put::<[usize; 3]>([inner.max_group_size() as usize; 3])
         }
-        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Answer::flag(true),
-        CL_DEVICE_EXECUTION_CAPABILITIES => answer::<cl_device_exec_capabilities>(CL_EXEC_KERNEL),
-        CL_DEVICE_BUILT_IN_KERNELS => answer_text(built_in_kernels(inner).join(";")),
-        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => answer_extensions(built_in_kernels(inner)),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => reply.put::<usize>(inner.max_group_size() as usize),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+            reply.put::<usize>(preferred_group_multiple(&device))
+        }
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => reply.flag(true),
+        CL_DEVICE_EXECUTION_CAPABILITIES => {
+            reply.put::<cl_device_exec_capabilities>(CL_EXEC_KERNEL)
+        }
+        CL_DEVICE_BUILT_IN_KERNELS => reply.text(built_in_kernels(inner).join(";")),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
+            answer_extensions(reply, built_in_kernels(inner))
+        }
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => {
-            answer::<cl_command_queue_properties>(QUEUE_PROPERTIES)
+            reply.put::<cl_command_queue_properties>(QUEUE_PROPERTIES)
         }
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => {
-            answer::<usize>(description.timer_resolution().0 as usize)
+            reply.put::<usize>(description.timer_resolution().0 as usize)
         }
-        CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Answer::flag(true),
+        CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => reply.flag(true),
 
         // Vectors. The compiler fills them with work-items, so kernels need not.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
             if double_config(&device) == 0 =>
         {
-            answer::<cl_uint>(0)
+            reply.put::<cl_uint>(0)
         }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => answer::<cl_uint>(1),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => answer::<cl_uint>(lanes(&device, 1)),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => answer::<cl_uint>(lanes(&device, 2)),
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => reply.put::<cl_uint>(1),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => reply.put::<cl_uint>(lanes(&device, 1)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => reply.put::<cl_uint>(lanes(&device, 2)),
         CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => {
-            answer::<cl_uint>(lanes(&device, 4))
+            reply.put::<cl_uint>(lanes(&device, 4))
         }
         CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
-            answer::<cl_uint>(lanes(&device, 8))
+            reply.put::<cl_uint>(lanes(&device, 8))
         }
 
         // Memory
-        CL_DEVICE_GLOBAL_MEM_SIZE => answer::<cl_ulong>(inner.global_memory().0.into()),
-        CL_DEVICE_MAX_MEM_ALLOC_SIZE => answer::<cl_ulong>(inner.max_buffer_size().0.into()),
-        CL_DEVICE_MEM_BASE_ADDR_ALIGN => answer::<cl_uint>(LINE.0 * 8),
+        CL_DEVICE_GLOBAL_MEM_SIZE => reply.put::<cl_ulong>(inner.global_memory().0.into()),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => reply.put::<cl_ulong>(inner.max_buffer_size().0.into()),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => reply.put::<cl_uint>(LINE.0 * 8),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE | CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => {
-            answer::<cl_uint>(LINE.0)
+            reply.put::<cl_uint>(LINE.0)
         }
-        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => answer::<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE),
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => answer::<cl_ulong>(128 << 10),
-        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => answer::<cl_ulong>(1 << 20),
-        CL_DEVICE_MAX_CONSTANT_ARGS => answer::<cl_uint>(8),
-        CL_DEVICE_LOCAL_MEM_TYPE => answer::<cl_device_local_mem_type>(CL_LOCAL),
-        CL_DEVICE_LOCAL_MEM_SIZE => answer::<cl_ulong>(description.local_memory().0.into()),
-        CL_DEVICE_HOST_UNIFIED_MEMORY => Answer::flag(true),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => {
+            reply.put::<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE)
+        }
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => reply.put::<cl_ulong>(128 << 10),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => reply.put::<cl_ulong>(1 << 20),
+        CL_DEVICE_MAX_CONSTANT_ARGS => reply.put::<cl_uint>(8),
+        CL_DEVICE_LOCAL_MEM_TYPE => reply.put::<cl_device_local_mem_type>(CL_LOCAL),
+        CL_DEVICE_LOCAL_MEM_SIZE => reply.put::<cl_ulong>(description.local_memory().0.into()),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => reply.flag(true),
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
-        | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => answer::<cl_uint>(0),
+        | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => reply.put::<cl_uint>(0),
 
         // Fission
-        CL_DEVICE_PARENT_DEVICE => Answer::handle(device.parent.as_ref().map(|it| it.raw())),
+        CL_DEVICE_PARENT_DEVICE => reply.handle(device.parent.as_ref().map(|it| it.raw())),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES => {
-            answer::<cl_uint>(if inner.cores() > 1 { inner.cores() } else { 0 })
+            reply.put::<cl_uint>(if inner.cores() > 1 { inner.cores() } else { 0 })
         }
-        CL_DEVICE_PARTITION_PROPERTIES => answer_list(device.partition_schemes()),
-        CL_DEVICE_PARTITION_TYPE => answer_list(&device.partition),
+        CL_DEVICE_PARTITION_PROPERTIES => reply.list(device.partition_schemes()),
+        CL_DEVICE_PARTITION_TYPE => reply.list(&device.partition),
 
-        _ => (ti::memory_info(&device, name).or_else(|| absent_feature(name)))
-            .ok_or_else(|| Error::unknown_query(name))?,
-    })
+        _ => ti::memory_info(&device, name, reply).unwrap_or_else(|| absent_feature(name, reply)),
+    }
 }
 
 /// What the specification has a device say about each optional feature that it lacks.
-fn absent_feature(name: cl_device_info) -> Option<Answer> {
-    Some(match name {
+fn absent_feature(name: cl_device_info, reply: &Reply) -> Answer {
+    match name {
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
         | CL_DEVICE_IMAGE_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => reply.flag(false),
 
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
@@ -222,7 +234,7 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_MAX_NUM_SUB_GROUPS => answer::<cl_uint>(0),
+        | CL_DEVICE_MAX_NUM_SUB_GROUPS => reply.put::<cl_uint>(0),
 
         CL_DEVICE_IMAGE2D_MAX_WIDTH
         | CL_DEVICE_IMAGE2D_MAX_HEIGHT
@@ -232,15 +244,15 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
         | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
         | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
-        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => answer::<usize>(0),
+        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => reply.put::<usize>(0),
 
         CL_DEVICE_SVM_CAPABILITIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
-        | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => answer::<cl_bitfield>(0),
+        | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => reply.put::<cl_bitfield>(0),
 
-        CL_DEVICE_IL_VERSION => answer_text(""),
-        CL_DEVICE_ILS_WITH_VERSION => answer_versions([]),
-        _ => return None,
-    })
+        CL_DEVICE_IL_VERSION => reply.text(""),
+        CL_DEVICE_ILS_WITH_VERSION => answer_versions(reply, []),
+        _ => unknown_query(name),
+    }
 }

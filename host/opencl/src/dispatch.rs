@@ -10,7 +10,7 @@ use crate::context::{self, Context};
 use crate::device::{self, Device};
 use crate::event::{self, Event};
 use crate::ffi::shim::{entry, refuse};
-use crate::ffi::{Argument, Text, release, retain};
+use crate::ffi::{Argument, Bytes, BytesMut, Text, release, retain};
 use crate::kernel::{self, Kernel};
 use crate::memory::{self, Memory};
 use crate::program::{self, Program};
@@ -21,7 +21,8 @@ use crate::{command, device_info, host_device, platform, transfer};
 
 pub type Dispatch = _cl_icd_dispatch;
 
-/// Fills the table, and exports its entries. Each absent feature answers with the code that the specification gives it.
+/// Fills the table, and exports its entries. Each absent feature answers with the code that the
+/// specification gives it.
 macro_rules! table {
     (
         present { $($name:ident: $function:expr,)* }
@@ -76,11 +77,11 @@ pub static DISPATCH: Dispatch = table! {
         clGetMemObjectInfo: memory::info,
         clSetMemObjectDestructorCallback: memory::set_destructor,
 
-        clEnqueueReadBuffer: transfer::read,
-        clEnqueueWriteBuffer: transfer::write,
+        clEnqueueReadBuffer: transfer::linear::<BytesMut>,
+        clEnqueueWriteBuffer: transfer::linear::<Bytes>,
         clEnqueueCopyBuffer: transfer::copy,
-        clEnqueueReadBufferRect: transfer::read_rect,
-        clEnqueueWriteBufferRect: transfer::write_rect,
+        clEnqueueReadBufferRect: transfer::rectangular::<BytesMut>,
+        clEnqueueWriteBufferRect: transfer::rectangular::<Bytes>,
         clEnqueueCopyBufferRect: transfer::copy_rect,
         clEnqueueFillBuffer: transfer::fill,
         clEnqueueMapBuffer: transfer::map,
@@ -92,11 +93,11 @@ pub static DISPATCH: Dispatch = table! {
         clCreateProgramWithBuiltInKernels: program::create_with_built_in_kernels,
         clRetainProgram: retain::<Program>,
         clReleaseProgram: release::<Program>,
-        clBuildProgram: program::build,
-        clCompileProgram: program::compile,
-        clLinkProgram: program::link,
-        clGetProgramInfo: program::info,
-        clGetProgramBuildInfo: program::build_info,
+        clBuildProgram: program::build::build,
+        clCompileProgram: program::build::compile,
+        clLinkProgram: program::build::link,
+        clGetProgramInfo: program::query::info,
+        clGetProgramBuildInfo: program::query::build_info,
 
         clCreateKernel: kernel::create,
         clCreateKernelsInProgram: kernel::create_all,

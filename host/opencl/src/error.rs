@@ -23,10 +23,6 @@ impl Error {
         let why = why.to_string().into();
         Self { code, why }
     }
-
-    pub fn unknown_query(name: cl_uint) -> Self {
-        Self::new(CL_INVALID_VALUE, format_args!("unknown query {name:#x}"))
-    }
 }
 
 /// Fails with `code` unless the `rule` holds.

@@ -5,7 +5,7 @@ use crate::command::events_of;
 use crate::context::Context;
 use crate::error::{Error, Result, code_of, require};
 use crate::ffi::shim::Created;
-use crate::ffi::{Answer, Class, EventNotify, Handle, In, Object, Raw, UserData, answer};
+use crate::ffi::{Answer, Class, EventNotify, Handle, In, Raw, Reply, UserData, unknown_query};
 use crate::queue::Queue;
 
 const STATUSES: [(Status, cl_int); 4] = [
@@ -54,7 +54,7 @@ impl Event {
 
 pub fn create_user(context: Raw<Context>) -> Result<Created> {
     let event = Event::User(UserEvent::new(), context.share()?);
-    Ok(Object::new(event).give().into())
+    Created::object(event)
 }
 
 pub fn set_user_status(event: Raw<Event>, status: cl_int) -> Result<()> {
@@ -105,35 +105,35 @@ pub fn set_callback(
     Ok(())
 }
 
-pub fn info(event: Raw<Event>, name: cl_event_info) -> Result<Answer> {
+pub fn info(event: Raw<Event>, name: cl_event_info, reply: &Reply) -> Answer {
     let event = event.get()?;
     let (kind, queue) = match &***event {
         Event::Command { kind, queue, .. } => (*kind, Some(queue.raw())),
         Event::User(..) => (CL_COMMAND_USER, None),
     };
-    Ok(match name {
-        CL_EVENT_COMMAND_QUEUE => Answer::handle(queue),
-        CL_EVENT_CONTEXT => Answer::handles([event.context().raw()]),
-        CL_EVENT_COMMAND_TYPE => answer::<cl_command_type>(kind),
-        CL_EVENT_COMMAND_EXECUTION_STATUS => answer::<cl_int>(match event.inner().status() {
+    match name {
+        CL_EVENT_COMMAND_QUEUE => reply.handle(queue),
+        CL_EVENT_CONTEXT => reply.handle(event.context().raw()),
+        CL_EVENT_COMMAND_TYPE => reply.put::<cl_command_type>(kind),
+        CL_EVENT_COMMAND_EXECUTION_STATUS => reply.put::<cl_int>(match event.inner().status() {
             Ok(status) => STATUSES[status as usize].1,
             Err(error) => code_of(&error),
         }),
-        CL_EVENT_REFERENCE_COUNT => answer::<cl_uint>(event.references()),
-        _ => return Err(Error::unknown_query(name)),
-    })
+        CL_EVENT_REFERENCE_COUNT => reply.put::<cl_uint>(event.references()),
+        _ => unknown_query(name),
+    }
 }
 
-pub fn profiling_info(event: Raw<Event>, name: cl_profiling_info) -> Result<Answer> {
+pub fn profiling_info(event: Raw<Event>, name: cl_profiling_info, reply: &Reply) -> Answer {
     let profile = event.get()?.inner().profile();
     let known = (CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_COMPLETE).contains(&name);
     require(known, CL_INVALID_VALUE, "unknown query")?;
     let why = "not a complete command of a profiling queue";
     let profile = profile.ok_or_else(|| Error::new(CL_PROFILING_INFO_NOT_AVAILABLE, why))?;
-    Ok(answer::<cl_ulong>(match name {
+    reply.put::<cl_ulong>(match name {
         CL_PROFILING_COMMAND_QUEUED => profile.queued,
         CL_PROFILING_COMMAND_SUBMIT => profile.submitted,
         CL_PROFILING_COMMAND_START => profile.started,
         _ => profile.ended,
-    }))
+    })
 }

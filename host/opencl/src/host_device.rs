@@ -7,21 +7,21 @@ use sidecore_runtime::native_threads;
 
 use crate::command::{Call, Enqueued};
 use crate::error::{Error, Result, require};
-use crate::ffi::{Answer, Bytes, BytesMut, In, NativeKernel, Raw, Strings, answer, answer_text};
+use crate::ffi::{Answer, Bytes, BytesMut, In, NativeKernel, Raw, Reply, Strings};
 use crate::memory::Memory;
 use crate::platform::answer_versions;
 
 /// The answers in which it differs from the first device.
-pub fn info(name: cl_device_info) -> Option<Answer> {
+pub fn info(name: cl_device_info, reply: &Reply) -> Option<Answer> {
     Some(match name {
-        CL_DEVICE_NAME => answer_text("Sidecore host (native kernels only)"),
-        CL_DEVICE_TYPE => answer::<cl_device_type>(CL_DEVICE_TYPE_CPU),
-        CL_DEVICE_MAX_COMPUTE_UNITS => answer::<cl_uint>(native_threads()),
-        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => answer::<cl_uint>(0),
-        CL_DEVICE_BUILT_IN_KERNELS => answer_text(""),
-        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => answer_versions([]),
+        CL_DEVICE_NAME => reply.text("Sidecore host (native kernels only)"),
+        CL_DEVICE_TYPE => reply.put::<cl_device_type>(CL_DEVICE_TYPE_CPU),
+        CL_DEVICE_MAX_COMPUTE_UNITS => reply.put::<cl_uint>(native_threads()),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => reply.put::<cl_uint>(0),
+        CL_DEVICE_BUILT_IN_KERNELS => reply.text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => answer_versions(reply, []),
         CL_DEVICE_EXECUTION_CAPABILITIES => {
-            answer::<cl_device_exec_capabilities>(CL_EXEC_NATIVE_KERNEL)
+            reply.put::<cl_device_exec_capabilities>(CL_EXEC_NATIVE_KERNEL)
         }
         _ => return None,
     })

@@ -6,9 +6,9 @@ use sidecore_runtime::{self as runtime, Range};
 use crate::command::{Call, Enqueued};
 use crate::device::Device;
 use crate::device_info::preferred_group_multiple;
-use crate::error::{Error, Recode, Result, require};
+use crate::error::{Recode, Result, require};
 use crate::ffi::shim::Created;
-use crate::ffi::{Answer, Bytes, Class, Handle, In, Object, Out, Raw, Text, answer, answer_text};
+use crate::ffi::{Answer, Bytes, Class, Handle, In, Object, Out, Raw, Reply, Text, unknown_query};
 use crate::memory::Memory;
 use crate::program::Program;
 
@@ -23,7 +23,7 @@ impl Class for Kernel {
 
 fn give(program: &Handle<Program>, kernel: runtime::Kernel) -> cl_kernel {
     let (inner, program) = (RwLock::new(kernel), program.clone());
-    Object::new(Kernel { inner, program }).give()
+    Object::give_new(Kernel { inner, program })
 }
 
 pub fn create(program: Raw<Program>, name: Text) -> Result<Created> {
@@ -124,26 +124,27 @@ pub fn enqueue_task(call: Call<'_>, kernel: Raw<Kernel>) -> Result<Enqueued> {
     Ok(Enqueued(CL_COMMAND_TASK, event))
 }
 
-pub fn info(kernel: Raw<Kernel>, name: cl_kernel_info) -> Result<Answer> {
+pub fn info(kernel: Raw<Kernel>, name: cl_kernel_info, reply: &Reply) -> Answer {
     let kernel = kernel.get()?;
     let inner = kernel.inner.read();
     let descriptor = inner.descriptor();
-    Ok(match name {
-        CL_KERNEL_FUNCTION_NAME => answer_text(&descriptor.name),
-        CL_KERNEL_NUM_ARGS => answer::<cl_uint>(descriptor.arguments.len() as cl_uint),
-        CL_KERNEL_ATTRIBUTES => answer_text(&descriptor.attributes),
-        CL_KERNEL_REFERENCE_COUNT => answer::<cl_uint>(kernel.references()),
-        CL_KERNEL_CONTEXT => Answer::handles([kernel.program.context.raw()]),
-        CL_KERNEL_PROGRAM => Answer::handles([kernel.program.raw()]),
-        _ => return Err(Error::unknown_query(name)),
-    })
+    match name {
+        CL_KERNEL_FUNCTION_NAME => reply.text(&descriptor.name),
+        CL_KERNEL_NUM_ARGS => reply.put::<cl_uint>(descriptor.arguments.len() as cl_uint),
+        CL_KERNEL_ATTRIBUTES => reply.text(&descriptor.attributes),
+        CL_KERNEL_REFERENCE_COUNT => reply.put::<cl_uint>(kernel.references()),
+        CL_KERNEL_CONTEXT => reply.handle(kernel.program.context.raw()),
+        CL_KERNEL_PROGRAM => reply.handle(kernel.program.raw()),
+        _ => unknown_query(name),
+    }
 }
 
 pub fn argument_info(
     kernel: Raw<Kernel>,
     index: cl_uint,
     name: cl_kernel_arg_info,
-) -> Result<Answer> {
+    reply: &Reply,
+) -> Answer {
     let kernel = kernel.get()?;
     let inner = kernel.inner.read();
     let argument = inner.argument(index as usize)?;
@@ -152,31 +153,32 @@ pub fn argument_info(
         CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
         "the program was built without -cl-kernel-arg-info",
     )?;
-    Ok(match name {
-        CL_KERNEL_ARG_NAME => answer_text(&argument.name),
-        CL_KERNEL_ARG_TYPE_NAME => answer_text(&argument.type_name),
+    match name {
+        CL_KERNEL_ARG_NAME => reply.text(&argument.name),
+        CL_KERNEL_ARG_TYPE_NAME => reply.text(&argument.type_name),
         // The bindings' own type for this is too narrow.
-        CL_KERNEL_ARG_TYPE_QUALIFIER => answer::<cl_bitfield>(qualifiers(argument).into()),
+        CL_KERNEL_ARG_TYPE_QUALIFIER => reply.put::<cl_bitfield>(qualifiers(argument).into()),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => {
-            answer::<cl_kernel_arg_access_qualifier>(CL_KERNEL_ARG_ACCESS_NONE)
+            reply.put::<cl_kernel_arg_access_qualifier>(CL_KERNEL_ARG_ACCESS_NONE)
         }
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => {
-            answer::<cl_kernel_arg_address_qualifier>(match argument.space {
+            reply.put::<cl_kernel_arg_address_qualifier>(match argument.space {
                 AddressSpace::Private => CL_KERNEL_ARG_ADDRESS_PRIVATE,
                 AddressSpace::Global => CL_KERNEL_ARG_ADDRESS_GLOBAL,
                 AddressSpace::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
                 AddressSpace::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
             })
         }
-        _ => return Err(Error::unknown_query(name)),
-    })
+        _ => unknown_query(name),
+    }
 }
 
 fn describes_arguments(program: &runtime::Program) -> bool {
     let describes = |device| {
-        program
-            .build_for(device)
-            .is_ok_and(|it| it.describes_arguments)
+        matches!(
+            program.with_build(device, |it| it.describes_arguments),
+            Ok(true)
+        )
     };
     program.devices().iter().any(describes)
 }
@@ -197,30 +199,31 @@ pub fn group_info(
     kernel: Raw<Kernel>,
     device: Raw<Device>,
     name: cl_kernel_work_group_info,
-) -> Result<Answer> {
+    reply: &Reply,
+) -> Answer {
     let kernel = kernel.get()?;
-    let device = match &kernel.program.devices[..] {
-        [only] if device.is_null() => only.clone(),
-        _ => device.share()?,
+    let device: &Handle<Device> = match &kernel.program.devices[..] {
+        [only] if device.is_null() => only,
+        _ => &*device.get()?,
     };
     let inner = kernel.inner.read();
     let limit = inner.max_group_size(&device.inner);
     let limit = limit.recode(&[(CL_INVALID_PROGRAM_EXECUTABLE, Device::INVALID)])? as usize;
-    Ok(match name {
-        CL_KERNEL_WORK_GROUP_SIZE => answer::<usize>(limit),
+    match name {
+        CL_KERNEL_WORK_GROUP_SIZE => reply.put::<usize>(limit),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            answer::<usize>(preferred_group_multiple(&device).min(limit))
+            reply.put::<usize>(preferred_group_multiple(device).min(limit))
         }
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             let required = inner.descriptor().required_local_size.unwrap_or_default();
-            answer::<[usize; 3]>(required.map(|it| it as usize))
+            reply.put::<[usize; 3]>(required.map(|it| it as usize))
         }
         // Each is a task.
         CL_KERNEL_GLOBAL_WORK_SIZE if kernel.program.inner.is_built_in() => {
-            answer::<[usize; 3]>([1; 3])
+            reply.put::<[usize; 3]>([1; 3])
         }
-        CL_KERNEL_LOCAL_MEM_SIZE => answer::<cl_ulong>(inner.local_memory(&device.inner)?),
-        CL_KERNEL_PRIVATE_MEM_SIZE => answer::<cl_ulong>(inner.private_memory(&device.inner)?),
-        _ => return Err(Error::unknown_query(name)),
-    })
+        CL_KERNEL_LOCAL_MEM_SIZE => reply.put::<cl_ulong>(inner.local_memory(&device.inner)?),
+        CL_KERNEL_PRIVATE_MEM_SIZE => reply.put::<cl_ulong>(inner.private_memory(&device.inner)?),
+        _ => unknown_query(name),
+    }
 }

@@ -2,10 +2,10 @@ use opencl_sys::*;
 use sidecore_runtime::{Access, Buffer, Location};
 
 use crate::context::Context;
-use crate::error::{Error, Recode, Result, require};
+use crate::error::{Recode, Result, require};
 use crate::ffi::shim::Created;
 use crate::ffi::{
-    Answer, Bytes, BytesMut, Class, Handle, In, Notify, Object, Raw, UserData, answer, answer_list,
+    Answer, Bytes, BytesMut, Class, Handle, In, Notify, Raw, Reply, UserData, unknown_query,
 };
 use crate::ti::{CL_MEM_USE_MSMC_TI, allocation};
 
@@ -114,7 +114,7 @@ fn new(
         flags,
         properties,
     };
-    Ok(Object::new(memory).give().into())
+    Created::object(memory)
 }
 
 fn buffer(context: &Context, flags: cl_mem_flags, size: usize, host: &BytesMut) -> Result<Buffer> {
@@ -179,25 +179,25 @@ pub fn create_sub_buffer(
         flags,
         properties: Vec::new(),
     };
-    Ok(Object::new(memory).give().into())
+    Created::object(memory)
 }
 
-pub fn info(memory: Raw<Memory>, name: cl_mem_info) -> Result<Answer> {
+pub fn info(memory: Raw<Memory>, name: cl_mem_info, reply: &Reply) -> Answer {
     let memory = memory.get()?;
-    Ok(match name {
-        CL_MEM_TYPE => answer::<cl_mem_object_type>(CL_MEM_OBJECT_BUFFER),
-        CL_MEM_FLAGS => answer::<cl_mem_flags>(memory.flags),
-        CL_MEM_PROPERTIES => answer_list(&memory.properties),
-        CL_MEM_SIZE => answer::<usize>(memory.inner.size()),
-        CL_MEM_OFFSET => answer::<usize>(memory.inner.offset()),
-        CL_MEM_HOST_PTR => Answer::handle(memory.inner.mirror().map(|it| it.as_ptr().cast())),
-        CL_MEM_MAP_COUNT => answer::<cl_uint>(memory.inner.map_count() as cl_uint),
-        CL_MEM_REFERENCE_COUNT => answer::<cl_uint>(memory.references()),
-        CL_MEM_CONTEXT => Answer::handles([memory.context.raw()]),
-        CL_MEM_ASSOCIATED_MEMOBJECT => Answer::handle(memory.parent.as_ref().map(|it| it.raw())),
-        CL_MEM_USES_SVM_POINTER => Answer::flag(false),
-        _ => return Err(Error::unknown_query(name)),
-    })
+    match name {
+        CL_MEM_TYPE => reply.put::<cl_mem_object_type>(CL_MEM_OBJECT_BUFFER),
+        CL_MEM_FLAGS => reply.put::<cl_mem_flags>(memory.flags),
+        CL_MEM_PROPERTIES => reply.list(&memory.properties),
+        CL_MEM_SIZE => reply.put::<usize>(memory.inner.size()),
+        CL_MEM_OFFSET => reply.put::<usize>(memory.inner.offset()),
+        CL_MEM_HOST_PTR => reply.handle(memory.inner.mirror().map(|it| it.as_ptr().cast())),
+        CL_MEM_MAP_COUNT => reply.put::<cl_uint>(memory.inner.map_count() as cl_uint),
+        CL_MEM_REFERENCE_COUNT => reply.put::<cl_uint>(memory.references()),
+        CL_MEM_CONTEXT => reply.handle(memory.context.raw()),
+        CL_MEM_ASSOCIATED_MEMOBJECT => reply.handle(memory.parent.as_ref().map(|it| it.raw())),
+        CL_MEM_USES_SVM_POINTER => reply.flag(false),
+        _ => unknown_query(name),
+    }
 }
 
 pub fn set_destructor(memory: Raw<Memory>, notify: Notify, data: UserData) -> Result<()> {

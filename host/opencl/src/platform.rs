@@ -2,11 +2,12 @@ use std::sync::LazyLock;
 
 use opencl_sys::*;
 use sidecore_runtime as runtime;
+use smallvec::SmallVec;
 use zerocopy::{Immutable, IntoBytes};
 
 use crate::device::Device;
-use crate::error::{Error, Result, require};
-use crate::ffi::{Answer, Class, Handle, Object, Out, Raw, answer, answer_list, answer_text};
+use crate::error::{Result, require};
+use crate::ffi::{Answer, Class, Handle, Object, Out, Raw, Reply, unknown_query};
 use crate::ti::identity;
 
 pub const VERSION: &str = concat!("OpenCL 3.0 Sidecore ", env!("CARGO_PKG_VERSION"));
@@ -29,6 +30,7 @@ static DEVICES: LazyLock<Vec<Handle<Device>>> = LazyLock::new(|| {
     let accelerators = devices.iter().map(|it| Device::root(it.clone(), false));
     accelerators
         .chain(host.map(|it| Device::root(it.twin(), true)))
+        .map(Object::new)
         .collect()
 });
 
@@ -51,7 +53,10 @@ pub fn profile() -> &'static str {
 }
 
 /// An array of `cl_name_version`.
-pub fn answer_versions<'a>(items: impl IntoIterator<Item = (&'a str, cl_version)>) -> Answer {
+pub fn answer_versions<'a>(
+    reply: &Reply,
+    items: impl IntoIterator<Item = (&'a str, cl_version)>,
+) -> Answer {
     #[derive(IntoBytes, Immutable)]
     #[repr(C)]
     struct NameVersion(cl_version, [u8; CL_NAME_VERSION_MAX_NAME_SIZE]);
@@ -61,11 +66,11 @@ pub fn answer_versions<'a>(items: impl IntoIterator<Item = (&'a str, cl_version)
         item.1[..name.len()].copy_from_slice(name.as_bytes());
         item
     };
-    answer_list(&items.into_iter().map(encode).collect::<Vec<_>>())
+    reply.list(&items.into_iter().map(encode).collect::<Vec<_>>())
 }
 
-pub fn answer_extensions(names: &[&str]) -> Answer {
-    answer_versions(names.iter().map(|&name| (name, version(1, 0))))
+pub fn answer_extensions(reply: &Reply, names: &[&str]) -> Answer {
+    answer_versions(reply, names.iter().map(|&name| (name, version(1, 0))))
 }
 
 /// The rules that `clGetPlatformIDs` and `clGetDeviceIDs` share.
@@ -98,24 +103,24 @@ fn check(platform: &Raw<Platform>) -> Result<()> {
     }
 }
 
-pub fn info(platform: Raw<Platform>, name: cl_platform_info) -> Result<Answer> {
+pub fn info(platform: Raw<Platform>, name: cl_platform_info, reply: &Reply) -> Answer {
     check(&platform)?;
-    Ok(match name {
-        CL_PLATFORM_NAME => answer_text(identity::platform_name()),
-        CL_PLATFORM_VENDOR => answer_text(identity::vendor()),
-        CL_PLATFORM_PROFILE => answer_text(profile()),
-        CL_PLATFORM_VERSION => answer_text(VERSION),
-        CL_PLATFORM_NUMERIC_VERSION => answer::<cl_version>(NUMERIC_VERSION),
-        CL_PLATFORM_EXTENSIONS => answer_text(EXTENSIONS.join(" ")),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => answer_extensions(EXTENSIONS),
-        CL_PLATFORM_HOST_TIMER_RESOLUTION => answer::<cl_ulong>(1),
-        CL_PLATFORM_ICD_SUFFIX_KHR => answer_text("SIDECORE"),
-        _ => return Err(Error::unknown_query(name)),
-    })
+    match name {
+        CL_PLATFORM_NAME => reply.text(&*identity::PLATFORM_NAME),
+        CL_PLATFORM_VENDOR => reply.text(identity::vendor()),
+        CL_PLATFORM_PROFILE => reply.text(profile()),
+        CL_PLATFORM_VERSION => reply.text(VERSION),
+        CL_PLATFORM_NUMERIC_VERSION => reply.put::<cl_version>(NUMERIC_VERSION),
+        CL_PLATFORM_EXTENSIONS => reply.text(EXTENSIONS.join(" ")),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => answer_extensions(reply, EXTENSIONS),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => reply.put::<cl_ulong>(1),
+        CL_PLATFORM_ICD_SUFFIX_KHR => reply.text("SIDECORE"),
+        _ => unknown_query(name),
+    }
 }
 
 /// Every device but the host is an accelerator, and the first is the default.
-pub fn devices_of_type(wanted: cl_device_type) -> Result<Vec<Handle<Device>>> {
+pub fn devices_of_type(wanted: cl_device_type) -> Result<SmallVec<[&'static Handle<Device>; 4]>> {
     const KNOWN: cl_device_type = CL_DEVICE_TYPE_DEFAULT
         | CL_DEVICE_TYPE_CPU
         | CL_DEVICE_TYPE_GPU
@@ -130,7 +135,7 @@ pub fn devices_of_type(wanted: cl_device_type) -> Result<Vec<Handle<Device>>> {
     };
     let found = DEVICES.iter().enumerate();
     let found = found.filter(|(index, device)| wanted & types_of(*index, device) != 0);
-    let found = Vec::from_iter(found.map(|(_, device)| device.clone()));
+    let found = SmallVec::from_iter(found.map(|(_, device)| device));
     require(!found.is_empty(), CL_DEVICE_NOT_FOUND, "no such device")?;
     Ok(found)
 }

@@ -6,7 +6,7 @@ use crate::device::Device;
 use crate::device_info::QUEUE_PROPERTIES;
 use crate::error::{Error, Recode, Result, require};
 use crate::ffi::shim::Created;
-use crate::ffi::{Answer, Class, Handle, In, Object, Raw, answer, answer_list};
+use crate::ffi::{Answer, Class, Handle, In, Raw, Reply, unknown_query};
 use crate::time_limit::CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI;
 
 const ON_DEVICE: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
@@ -86,21 +86,21 @@ fn new(
         flags,
         properties,
     };
-    Ok(Object::new(queue).give().into())
+    Created::object(queue)
 }
 
-pub fn info(queue: Raw<Queue>, name: cl_command_queue_info) -> Result<Answer> {
+pub fn info(queue: Raw<Queue>, name: cl_command_queue_info, reply: &Reply) -> Answer {
     let queue = queue.get()?;
-    Ok(match name {
-        CL_QUEUE_CONTEXT => Answer::handles([queue.context.raw()]),
-        CL_QUEUE_DEVICE => Answer::handles([queue.device.raw()]),
-        CL_QUEUE_REFERENCE_COUNT => answer::<cl_uint>(queue.references()),
-        CL_QUEUE_PROPERTIES => answer::<cl_command_queue_properties>(queue.flags),
-        CL_QUEUE_PROPERTIES_ARRAY => answer_list(&queue.properties),
-        CL_QUEUE_DEVICE_DEFAULT => Answer::handle(None),
-        CL_QUEUE_SIZE => return Err(Error::new(Queue::INVALID, "not a queue on the device")),
-        _ => return Err(Error::unknown_query(name)),
-    })
+    match name {
+        CL_QUEUE_CONTEXT => reply.handle(queue.context.raw()),
+        CL_QUEUE_DEVICE => reply.handle(queue.device.raw()),
+        CL_QUEUE_REFERENCE_COUNT => reply.put::<cl_uint>(queue.references()),
+        CL_QUEUE_PROPERTIES => reply.put::<cl_command_queue_properties>(queue.flags),
+        CL_QUEUE_PROPERTIES_ARRAY => reply.list(&queue.properties),
+        CL_QUEUE_DEVICE_DEFAULT => reply.handle(None),
+        CL_QUEUE_SIZE => Err(Error::new(Queue::INVALID, "not a queue on the device")),
+        _ => unknown_query(name),
+    }
 }
 
 pub fn flush(queue: Raw<Queue>) -> Result<()> {

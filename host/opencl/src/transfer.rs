@@ -5,7 +5,7 @@
 use std::ffi::c_void;
 
 use opencl_sys::*;
-use sidecore_runtime::{Blocking, MapMode, Rect};
+use sidecore_runtime::{self as runtime, Blocking, MapMode, Rect};
 
 use crate::command::{self, Call, Enqueued};
 use crate::error::{Error, Result, require};
@@ -23,14 +23,8 @@ fn blocking(flag: cl_bool) -> Blocking {
     }
 }
 
-/// The two sides of a command that has one offset and a size.
-#[inline]
-fn linear(offset: usize, size: usize) -> Result<[Rect; 2]> {
-    Ok([Rect::linear(offset, size)?, Rect::linear(0, size)?])
-}
-
 /// The two sides of a rectangular command, each from its origin, row pitch and slice pitch.
-fn rectangular(region: In<usize>, sides: [(In<usize>, usize, usize); 2]) -> Result<[Rect; 2]> {
+fn rectangles(region: In<usize>, sides: [(In<usize>, usize, usize); 2]) -> Result<[Rect; 2]> {
     let region = region.triple()?;
     let [first, second] = sides.map(|(origin, row, slice)| -> Result<_> {
         Ok(Rect::new(origin.triple()?, region, row, slice)?)
@@ -38,79 +32,72 @@ fn rectangular(region: In<usize>, sides: [(In<usize>, usize, usize); 2]) -> Resu
     Ok([first?, second?])
 }
 
-#[inline]
-fn read_as(
-    kind: cl_command_type,
-    call: Call<'_>,
-    buffer: &Memory,
-    [from, to]: [Rect; 2],
-    host: BytesMut,
-    block: cl_bool,
-) -> Result<Enqueued> {
-    buffer.check_host_reads()?;
-    let (from, to) = ((&buffer.inner, from), (host.lend()?, to));
-    Ok(Enqueued(
-        kind,
-        call.queue
-            .read_rect(from, to, blocking(block), call.after)?,
-    ))
+/// The application's side of a transfer. A read has bytes to fill, and a write bytes to take.
+pub trait HostSide {
+    const LINEAR: cl_command_type;
+    const RECTANGULAR: cl_command_type;
+
+    /// The buffer's rectangle comes first.
+    fn enqueue(
+        self,
+        call: Call<'_>,
+        buffer: &Memory,
+        sides: [Rect; 2],
+        blocking: Blocking,
+    ) -> Result<runtime::Event>;
 }
 
-#[inline]
-fn write_as(
-    kind: cl_command_type,
-    call: Call<'_>,
-    buffer: &Memory,
-    [to, from]: [Rect; 2],
-    host: Bytes,
-    block: cl_bool,
-) -> Result<Enqueued> {
-    buffer.check_host_writes()?;
-    let (to, from) = ((&buffer.inner, to), (host.lend()?, from));
-    Ok(Enqueued(
-        kind,
-        call.queue
-            .write_rect(to, from, blocking(block), call.after)?,
-    ))
+impl HostSide for BytesMut {
+    const LINEAR: cl_command_type = CL_COMMAND_READ_BUFFER;
+    const RECTANGULAR: cl_command_type = CL_COMMAND_READ_BUFFER_RECT;
+
+    #[inline]
+    fn enqueue(
+        self,
+        call: Call<'_>,
+        buffer: &Memory,
+        [from, to]: [Rect; 2],
+        blocking: Blocking,
+    ) -> Result<runtime::Event> {
+        buffer.check_host_reads()?;
+        let (from, to) = ((&buffer.inner, from), (self.lend()?, to));
+        Ok(call.queue.read_rect(from, to, blocking, call.after)?)
+    }
 }
 
-pub fn read(
-    call: Call<'_>,
-    buffer: Raw<Memory>,
-    block: cl_bool,
-    offset: usize,
-    size: usize,
-    host: BytesMut,
-) -> Result<Enqueued> {
-    read_as(
-        CL_COMMAND_READ_BUFFER,
-        call,
-        &*buffer.get()?,
-        linear(offset, size)?,
-        host,
-        block,
-    )
+impl HostSide for Bytes {
+    const LINEAR: cl_command_type = CL_COMMAND_WRITE_BUFFER;
+    const RECTANGULAR: cl_command_type = CL_COMMAND_WRITE_BUFFER_RECT;
+
+    #[inline]
+    fn enqueue(
+        self,
+        call: Call<'_>,
+        buffer: &Memory,
+        [to, from]: [Rect; 2],
+        blocking: Blocking,
+    ) -> Result<runtime::Event> {
+        buffer.check_host_writes()?;
+        let (to, from) = ((&buffer.inner, to), (self.lend()?, from));
+        Ok(call.queue.write_rect(to, from, blocking, call.after)?)
+    }
 }
 
-pub fn write(
+pub fn linear<H: HostSide>(
     call: Call<'_>,
     buffer: Raw<Memory>,
     block: cl_bool,
     offset: usize,
     size: usize,
-    host: Bytes,
+    host: H,
 ) -> Result<Enqueued> {
-    write_as(
-        CL_COMMAND_WRITE_BUFFER,
-        call,
-        &*buffer.get()?,
-        linear(offset, size)?,
-        host,
-        block,
-    )
+    let buffer = buffer.get()?;
+    let sides = [Rect::linear(offset, size)?, Rect::linear(0, size)?];
+    let event = host.enqueue(call, &buffer, sides, blocking(block))?;
+    Ok(Enqueued(H::LINEAR, event))
 }
 
-pub fn read_rect(
+pub fn rectangular<H: HostSide>(
     call: Call<'_>,
     buffer: Raw<Memory>,
     block: cl_bool,
@@ -121,49 +108,12 @@ pub fn read_rect(
     slice: usize,
     host_row: usize,
     host_slice: usize,
-    host: BytesMut,
+    host: H,
 ) -> Result<Enqueued> {
     let buffer = buffer.get()?;
-    let sides = rectangular(
-        region,
-        [(origin, row, slice), (host_origin, host_row, host_slice)],
-    )?;
-    read_as(
-        CL_COMMAND_READ_BUFFER_RECT,
-        call,
-        &buffer,
-        sides,
-        host,
-        block,
-    )
-}
-
-pub fn write_rect(
-    call: Call<'_>,
-    buffer: Raw<Memory>,
-    block: cl_bool,
-    origin: In<usize>,
-    host_origin: In<usize>,
-    region: In<usize>,
-    row: usize,
-    slice: usize,
-    host_row: usize,
-    host_slice: usize,
-    host: Bytes,
-) -> Result<Enqueued> {
-    let buffer = buffer.get()?;
-    let sides = rectangular(
-        region,
-        [(origin, row, slice), (host_origin, host_row, host_slice)],
-    )?;
-    write_as(
-        CL_COMMAND_WRITE_BUFFER_RECT,
-        call,
-        &buffer,
-        sides,
-        host,
-        block,
-    )
+    let sides = [(origin, row, slice), (host_origin, host_row, host_slice)];
+    let event = host.enqueue(call, &buffer, rectangles(region, sides)?, blocking(block))?;
+    Ok(Enqueued(H::RECTANGULAR, event))
 }
 
 pub fn copy(
@@ -196,7 +146,7 @@ pub fn copy_rect(
     to_slice: usize,
 ) -> Result<Enqueued> {
     let (source, target) = (source.get()?, target.get()?);
-    let [from, to] = rectangular(
+    let [from, to] = rectangles(
         region,
         [(from, from_row, from_slice), (to, to_row, to_slice)],
     )?;

@@ -2,11 +2,11 @@
 //! afterwards.
 
 use std::collections::HashSet;
-use std::env;
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 use sidecore_abi::command::Launch;
+use sidecore_device::host;
 use sidecore_image::checks::{Act, Checks, Finding, Object, Site};
 use sidecore_image::{AddressSpace, Kernel};
 use zerocopy::{FromBytes, IntoBytes};
@@ -22,7 +22,7 @@ static REPORTED: LazyLock<Mutex<HashSet<Mistake>>> = LazyLock::new(Mutex::defaul
 
 /// Whether SIDECORE_CHECK is set, so that programs are built to check their accesses and barriers.
 pub fn checks_kernels() -> bool {
-    env::var_os("SIDECORE_CHECK").is_some_and(|it| !it.is_empty() && it != "0")
+    host::switch("SIDECORE_CHECK").unwrap_or(false)
 }
 
 /// `size_of_argument` gives the bytes behind a pointer.
@@ -41,11 +41,7 @@ pub(crate) fn open_ledger(
     let mut page = vec![0; checks.page_size().bytes()];
     page[Checks::SIZES.bytes()..][..sizes.as_bytes().len()].copy_from_slice(sizes.as_bytes());
     let buffer = Buffer::from_slice(context, &page.repeat(cores as usize))?;
-    Ok(Use {
-        part: 0..buffer.size(),
-        buffer,
-        writes: true,
-    })
+    Ok(Use::whole(buffer, true))
 }
 
 /// The mistakes of a launch that is over, unless an earlier one made them too.

@@ -107,10 +107,10 @@ pub use program::{Build, BuildStatus, Header, Job, Program, built_in_kernels, co
 pub use queue::{Blocking, Queue, QueueOptions};
 pub use range::{MAX_GROUP_SIZE, Range};
 pub use recycler::Recycler;
-pub use scheduler::native::threads as native_threads;
 pub use sidecore_abi::LINE;
 pub use sidecore_abi::fault::{Cause, Fault};
 pub use sidecore_build::language;
+pub use sidecore_device::host::cores as native_threads;
 pub use sidecore_device::{Description, Error as DeviceError, now};
 pub use sidecore_image as image;
 pub use typed::{Argument, Array, Element, Local};

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use sidecore_abi::{CoreId, CoreSet, Size};
+use sidecore_device::host::{parsed, switch};
 
-use crate::{DeviceError, MAX_GROUP_SIZE, Result};
+use crate::{MAX_GROUP_SIZE, Result};
 
 static IS_DROP_IN: AtomicBool = AtomicBool::new(false);
 static IS_DROP_IN_BY_ORDER: LazyLock<Option<bool>> =
@@ -90,28 +91,4 @@ impl Limits {
 #[inline]
 fn at_most(value: u32, limit: Option<u64>) -> u32 {
     limit.map_or(value, |it| it.min(value.into()) as u32)
-}
-
-fn text(name: &str) -> Option<String> {
-    let value = env::var_os(name).filter(|it| !it.is_empty())?;
-    Some(value.to_string_lossy().trim().into())
-}
-
-fn switch(name: &str) -> Option<bool> {
-    text(name).map(|it| it != "0")
-}
-
-fn parsed<T>(
-    name: &'static str,
-    expected: &'static str,
-    parse: impl Fn(&str) -> Option<T>,
-) -> Result<Option<T>> {
-    let parse = |value: String| {
-        parse(&value).ok_or(DeviceError::Variable {
-            name,
-            value,
-            expected,
-        })
-    };
-    Ok(text(name).map(parse).transpose()?)
 }

@@ -1,6 +1,5 @@
 //! One process's connection to running cores, and the two threads that watch it.
 
-use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,7 +15,7 @@ use super::rpmsg::Endpoints;
 use crate::client::OVERDUE;
 use crate::transport::Transport;
 use crate::watch::{TICK, Watch};
-use crate::{Error, Memory, host_bell, system};
+use crate::{Error, Memory, host, host_bell, system};
 
 struct Board {
     connection: Arc<Connection>,
@@ -40,9 +39,8 @@ pub fn join(
     memory: &Arc<Memory>,
     commons: &Arc<Commons>,
 ) -> Result<(ClientId, Box<dyn Transport>), Error> {
-    let failed = system::<io::Error>("watch the cores");
     let (client, endpoints) = commons.join(memory.window())?;
-    let (hang_up, hung_up) = UnixStream::pair().map_err(&failed)?;
+    let (hang_up, hung_up) = UnixStream::pair().map_err(system("watch the cores"))?;
     let mut board = Board {
         connection: Arc::new(Connection {
             memory: memory.clone(),
@@ -57,18 +55,10 @@ pub fn join(
         hang_up,
         process: std::process::id(),
     };
-    let named = |name: &str| thread::Builder::new().name(name.into());
     let [relay, warden] = [(); 2].map(|()| board.connection.clone());
-    board.threads.push(
-        named("sidecore-relay")
-            .spawn(move || relay.relay(&hung_up))
-            .map_err(&failed)?,
-    );
-    board.threads.push(
-        named("sidecore-warden")
-            .spawn(move || warden.patrol())
-            .map_err(&failed)?,
-    );
+    let (relay, warden) = (move || relay.relay(&hung_up), move || warden.patrol());
+    board.threads.push(host::spawn("sidecore-relay", relay)?);
+    board.threads.push(host::spawn("sidecore-warden", warden)?);
     Ok((client, Box::new(board)))
 }
 

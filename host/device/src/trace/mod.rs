@@ -4,7 +4,6 @@ mod cores;
 mod file;
 
 use std::collections::HashSet;
-use std::env;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -16,7 +15,7 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 use sidecore_abi::command::Nanos;
 
-use crate::now;
+use crate::{host, now};
 
 static TRACE: LazyLock<Option<Mutex<Trace>>> = LazyLock::new(Trace::from_environment);
 
@@ -141,7 +140,7 @@ impl Category {
 
 impl Trace {
     fn from_environment() -> Option<Mutex<Self>> {
-        let path = PathBuf::from(env::var_os("SIDECORE_TRACE").filter(|it| !it.is_empty())?);
+        let path = PathBuf::from(host::variable("SIDECORE_TRACE")?);
         let file = ArrayFile::create(&path, &process_name(std::process::id(), "host"));
         let shown = path.display();
         let file = file.inspect_err(|it| log::error!("SIDECORE_TRACE: cannot write {shown}: {it}"));

@@ -17,7 +17,7 @@ use nix::unistd::getppid;
 use parking_lot::Mutex;
 
 use crate::watch::{TICK, Watch};
-use crate::{Description, Error, Kind, Memory, host_bell, installation, system};
+use crate::{Description, Error, Kind, Memory, host, host_bell, installation, system};
 
 /// The subcommand of `sidecore` that hosts cores.
 pub const SERVE: &str = "serve";
@@ -57,23 +57,20 @@ impl Process {
         let (ended, overran) = (end.clone(), overrun.clone());
         let runs_natively = device.kind == Kind::Cpu;
         // The child dies with the thread that started it, so that has to be one of ours.
-        let keeper = thread::Builder::new()
-            .name("sidecore-keeper".into())
-            .spawn(move || {
-                if runs_natively {
-                    sidecore_wake::ask_to_run_promptly();
-                }
-                let child = command.spawn().map(|child| Arc::new(Mutex::new(child)));
-                drop(command);
-                let kept = child.as_ref().ok().cloned();
-                let _ = started.send(child);
-                if let Some(child) = kept {
-                    let said = await_end(&child);
-                    ended.get_or_init(|| overran.get().cloned().unwrap_or(said));
-                    bell.ring();
-                }
-            });
-        let keeper = keeper.map_err(&failed)?;
+        let keeper = host::spawn("sidecore-keeper", move || {
+            if runs_natively {
+                sidecore_wake::ask_to_run_promptly();
+            }
+            let child = command.spawn().map(|child| Arc::new(Mutex::new(child)));
+            drop(command);
+            let kept = child.as_ref().ok().cloned();
+            let _ = started.send(child);
+            if let Some(child) = kept {
+                let said = await_end(&child);
+                ended.get_or_init(|| overran.get().cloned().unwrap_or(said));
+                bell.ring();
+            }
+        })?;
         let child = start.recv().expect("the keeper reports before it ends");
         let process = Self {
             child: child.map_err(&failed)?,
@@ -81,9 +78,7 @@ impl Process {
             keeper: Some(keeper),
             parent,
         };
-        process
-            .enforce_timeout(device, memory, overrun)
-            .map_err(&failed)?;
+        process.enforce_timeout(device, memory, overrun)?;
         Ok(process)
     }
 
@@ -92,7 +87,7 @@ impl Process {
         device: &Description,
         memory: &Arc<Memory>,
         overrun: Arc<OnceLock<String>>,
-    ) -> io::Result<()> {
+    ) -> Result<(), Error> {
         let limit = device.timeout;
         if limit.is_none() {
             return Ok(());
@@ -108,10 +103,7 @@ impl Process {
                 thread::sleep(TICK);
             }
         };
-        thread::Builder::new()
-            .name("sidecore-warden".into())
-            .spawn(patrol)
-            .map(drop)
+        host::spawn("sidecore-warden", patrol).map(drop)
     }
 
     /// How the process ended, if it has.

@@ -5,7 +5,6 @@ use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::process::Command;
 use std::sync::Arc;
-use std::thread;
 
 use nix::sys::socket::{MsgFlags, send};
 use sidecore_abi::CoreId;
@@ -13,7 +12,7 @@ use sidecore_board::Machine;
 
 use super::Transport;
 use super::process::Process;
-use crate::{Description, Error, Kind, Memory, host_bell, installation, system};
+use crate::{Description, Error, Kind, Memory, host, host_bell, installation, system};
 
 pub struct Socket {
     process: Process,
@@ -37,10 +36,7 @@ impl Socket {
                 }
             }
         };
-        let relay = thread::Builder::new()
-            .name("sidecore-relay".into())
-            .spawn(relay);
-        relay.map_err(&failed)?;
+        host::spawn("sidecore-relay", relay)?;
         Ok(Self {
             process,
             doorbell,

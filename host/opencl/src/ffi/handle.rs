@@ -2,10 +2,11 @@
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use opencl_sys::cl_int;
 
@@ -29,7 +30,8 @@ struct Header {
     /// First, where the ICD loader looks for it.
     dispatch: &'static Dispatch,
     class: cl_int,
-    /// The application's references. Each holds a [`Handle`], as do objects that need this one.
+    /// The application's references. Together they hold one [`Handle`], as does each object that
+    /// needs this one.
     references: AtomicU32,
 }
 
@@ -45,10 +47,23 @@ impl<T: Class> Object<T> {
     /// An object that the application has no reference to yet.
     #[inline]
     pub fn new(value: T) -> Handle<T> {
+        Self::with_references(0, value)
+    }
+
+    /// Makes an object, and gives the application its first reference.
+    #[inline]
+    pub fn give_new(value: T) -> *mut c_void {
+        Arc::into_raw(Self::with_references(1, value))
+            .cast_mut()
+            .cast()
+    }
+
+    #[inline]
+    fn with_references(references: u32, value: T) -> Handle<T> {
         let header = Header {
             dispatch: &DISPATCH,
             class: T::INVALID,
-            references: AtomicU32::new(0),
+            references: references.into(),
         };
         Arc::new(Self { header, value })
     }
@@ -61,29 +76,40 @@ impl<T: Class> Object<T> {
 
     /// Gives the application a reference.
     #[inline]
-    pub fn give(self: Handle<T>) -> *mut c_void {
-        self.header.references.fetch_add(1, Ordering::Relaxed);
-        Arc::into_raw(self).cast_mut().cast()
+    pub fn give(self: &Handle<T>) -> *mut c_void {
+        if self.header.references.fetch_add(1, Relaxed) == 0 {
+            mem::forget(self.clone());
+        }
+        self.raw()
     }
 
     /// Ends one of the application's references.
     #[inline]
     pub fn take_back(self: Handle<T>) -> Result<()> {
-        let fewer = |references: u32| references.checked_sub(1);
-        let taken = self
-            .header
-            .references
-            .try_update(Ordering::Relaxed, Ordering::Relaxed, fewer);
-        taken.map_err(|_| Error::new(T::INVALID, "released more often than retained"))?;
-        // SAFETY: that reference held a count of the `Arc`, which `give` left behind.
-        unsafe { Arc::decrement_strong_count(Arc::as_ptr(&self)) };
+        // SAFETY: `self` keeps the object alive.
+        unsafe { Self::end_reference(Arc::as_ptr(&self)) }
+    }
+
+    /// # Safety
+    /// `object` must be that of a live [`Handle`]. It may be gone afterwards.
+    #[inline]
+    unsafe fn end_reference(object: *const Self) -> Result<()> {
+        // SAFETY: as the caller promises. The last reference had a count that was left behind.
+        unsafe {
+            let references = &(*object).header.references;
+            match references.try_update(AcqRel, Relaxed, |it| it.checked_sub(1)) {
+                Ok(1) => Arc::decrement_strong_count(object),
+                Ok(_) => {}
+                Err(_) => return Err(Error::new(T::INVALID, "released more often than retained")),
+            }
+        }
         Ok(())
     }
 
     pub fn references(&self) -> u32 {
         match self.is_permanent() {
             true => 1,
-            false => self.header.references.load(Ordering::Relaxed),
+            false => self.header.references.load(Relaxed),
         }
     }
 }
@@ -140,7 +166,7 @@ impl<T: Class> Raw<T> {
 }
 
 pub fn retain<T: Class>(handle: Raw<T>) -> Result<()> {
-    let object = handle.share()?;
+    let object = handle.get()?;
     if !object.is_permanent() {
         object.give();
     }
@@ -148,10 +174,9 @@ pub fn retain<T: Class>(handle: Raw<T>) -> Result<()> {
 }
 
 pub fn release<T: Class>(handle: Raw<T>) -> Result<()> {
-    let object = handle.share()?;
-    if object.is_permanent() {
-        Ok(())
-    } else {
-        object.take_back()
+    if handle.get()?.is_permanent() {
+        return Ok(());
     }
+    // SAFETY: `get` has found it to be one of ours.
+    unsafe { Object::<T>::end_reference(handle.0.cast()) }
 }

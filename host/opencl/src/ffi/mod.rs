@@ -3,16 +3,16 @@
 //! Only a [shim](shim) makes an [`Argument`], from a call by an application that keeps the
 //! specification's rules about pointers. That promise is what makes the arguments' methods safe.
 
-mod answer;
 mod callback;
 mod handle;
 mod pointer;
+mod reply;
 pub mod shim;
 
-pub use answer::{Answer, answer, answer_list, answer_text};
 pub use callback::{ContextNotify, EventNotify, NativeKernel, Notify, UserData};
 pub use handle::{Class, Handle, Object, Raw, release, retain};
 pub use pointer::{Binary, Bytes, BytesMut, In, Out, Strings, Text};
+pub use reply::{Answer, Reply, unknown_query};
 
 /// What a C argument becomes in an entry point.
 pub trait Argument {

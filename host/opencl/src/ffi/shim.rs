@@ -12,7 +12,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_SUCCESS, cl_command_queue, cl_event, cl_int, cl_uint};
 
-use super::{Answer, Argument, In, Out, Raw};
+use super::{Answer, Argument, Class, In, Object, Out, Raw, Reply};
 use crate::command::{self, Call, Enqueued};
 use crate::error::{Error, Result};
 
@@ -41,6 +41,13 @@ pub struct Created {
     pub outcome: Result<()>,
 }
 
+impl Created {
+    #[inline]
+    pub fn object(value: impl Class) -> Result<Self> {
+        Ok(Object::give_new(value).into())
+    }
+}
+
 impl From<*mut c_void> for Created {
     fn from(pointer: *mut c_void) -> Self {
         let outcome = Ok(());
@@ -57,11 +64,14 @@ fn guard<F: Copy>(call: impl FnOnce(F) -> Result<()>) -> cl_int {
     let outcome = catch_unwind(AssertUnwindSafe(|| call(function)));
     match outcome.unwrap_or_else(|_| Err(Error::new(CL_OUT_OF_HOST_MEMORY, "internal error"))) {
         Ok(()) => CL_SUCCESS,
-        Err(Error { code, why }) => {
-            log::info!("{} returns {code}: {why}", type_name::<F>());
-            code
-        }
+        Err(error) => refusal(type_name::<F>(), error),
     }
+}
+
+#[cold]
+fn refusal(function: &str, Error { code, why }: Error) -> cl_int {
+    log::info!("{function} returns {code}: {why}");
+    code
 }
 
 macro_rules! shims {
@@ -117,7 +127,7 @@ macro_rules! shims {
         // Answers a query through three last arguments.
         impl<F, $($A: Argument),*> Entry<(Answer, $($A),*)> for F
         where
-            F: Fn($($A),*) -> Result<Answer> + Copy,
+            F: Fn($($A,)* &Reply) -> Answer + Copy,
         {
             type C = unsafe extern "C" fn($($A::C,)* usize, *mut c_void, *mut usize) -> cl_int;
             const SHIM: Self::C = {
@@ -128,13 +138,12 @@ macro_rules! shims {
                     size: *mut usize,
                 ) -> cl_int
                 where
-                    F: Fn($($A),*) -> Result<Answer> + Copy,
+                    F: Fn($($A,)* &Reply) -> Answer + Copy,
                 {
-                    guard(|function: F| {
-                        let (answer, size) = (function($(argument!($A)),*)?, argument!(size));
-                        // SAFETY: this is what the specification demands of these arguments.
-                        unsafe { answer.deliver(room, value, size) }
-                    })
+                    let size = argument!(size);
+                    // SAFETY: this is what the specification demands of these arguments.
+                    let reply = unsafe { Reply::new(room, value, size) };
+                    guard(|function: F| function($(argument!($A),)* &reply).map(drop))
                 }
                 shim::<F, $($A),*>
             };

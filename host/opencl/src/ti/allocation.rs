@@ -24,7 +24,7 @@ pub fn holding<T>(pointer: *mut T) -> Option<(SharedMemory, usize)> {
 }
 
 fn try_to_allocate(size: usize, location: Location) -> Result<*mut c_void> {
-    let device = &platform::devices_of_type(CL_DEVICE_TYPE_DEFAULT)?[0];
+    let device = platform::devices_of_type(CL_DEVICE_TYPE_DEFAULT)?[0];
     let memory = SharedMemory::new(&device.inner, size, location)?;
     let start = memory.bytes().as_ptr().cast::<c_void>();
     ALLOCATED.lock().insert(start.addr(), memory);

@@ -7,7 +7,7 @@ pub mod identity;
 use opencl_sys::*;
 
 use crate::device::Device;
-use crate::ffi::{Answer, answer};
+use crate::ffi::{Answer, Reply};
 
 pub const CL_MEM_USE_MSMC_TI: cl_mem_flags = 1 << 20;
 
@@ -21,7 +21,7 @@ const CL_DEVICE_MSMC_MEM_MAX_ALLOC_TI: cl_device_info = 0x4066;
 const CL_DEVICE_LOCAL_MEM_MAX_ALLOC_TI: cl_device_info = 0x4067;
 
 /// TI's queries about a device's memories.
-pub fn memory_info(device: &Device, name: cl_device_info) -> Option<Answer> {
+pub fn memory_info(device: &Device, name: cl_device_info, reply: &Reply) -> Option<Answer> {
     let description = device.inner.description();
     let bytes = match name {
         CL_DEVICE_MSMC_MEM_SIZE_TI | CL_DEVICE_MSMC_MEM_MAX_ALLOC_TI => {
@@ -36,5 +36,5 @@ pub fn memory_info(device: &Device, name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_GLOBAL_EXT2_MEM_MAX_ALLOC_TI => 0,
         _ => return None,
     };
-    Some(answer::<cl_ulong>(bytes.into()))
+    Some(reply.put::<cl_ulong>(bytes.into()))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use zerocopy::{Immutable, IntoBytes};
 
+use super::currency::Place;
 use super::storage::{Origin, Storage};
 use super::{Access, Buffer, Direction, HostMemory, Rect, SharedMemory};
 use crate::context::Site;
@@ -69,7 +70,7 @@ impl Buffer {
     }
 
     /// A buffer that starts as a copy of `host`, and is mapped there. Devices cannot reach the
-    /// application's memory, so it holds their results only while mapped; but as
+    /// application's memory, so it holds their results only once mapped; but as
     /// [a drop-in](ti::is_drop_in), it is copied in and out around every command.
     pub fn mirroring(
         context: &Context,
@@ -78,10 +79,13 @@ impl Buffer {
         access: Access,
     ) -> Result<Self> {
         let allocate = |origin| Self::allocate(context, size, access, Location::Global, origin);
-        match ti::is_drop_in() {
-            true => allocate(Origin::Tether(host)),
-            false => Ok(allocate(Origin::Mirror(host))?.filled_from(host)),
+        if ti::is_drop_in() {
+            return allocate(Origin::Tether(host));
         }
+        let buffer = allocate(Origin::Mirror(host))?;
+        buffer.0.storage.claim(Place::Mirror, 0..size);
+        buffer.0.storage.migrate(Place::Site(Site(0)), &(0..size));
+        Ok(buffer)
     }
 
     /// A buffer over `size` bytes of `memory`, from `offset` on. Each command sees what the host

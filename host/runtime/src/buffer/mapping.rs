@@ -6,7 +6,9 @@ use std::ptr::NonNull;
 use sidecore_abi::Caches;
 use sidecore_device::trace::{Category, Slice};
 
-use super::{Buffer, Direction, Rect, Use};
+use super::currency::Place;
+use super::storage::Storage;
+use super::{Buffer, Direction};
 use crate::context::Site;
 use crate::scheduler::HostWork;
 use crate::{Error, Result};
@@ -65,47 +67,48 @@ impl Buffer {
     }
 
     fn synchronise(&self, mapping: Mapping, direction: Direction) -> HostWork {
-        let Mapping {
-            site, part, mode, ..
-        } = mapping;
-        let needed = match direction {
-            Direction::ToHost => mode != MapMode::Replace,
-            Direction::ToDevice => mode != MapMode::Read,
-        };
-        if self.0.storage.tether.is_some() {
-            let run = Box::new(|| ());
-            return HostWork { run, bytes: 0 };
+        let (buffer, storage) = (self.clone(), &self.0.storage);
+        let range = self.in_storage(mapping.part.clone());
+        let may_copy = direction == Direction::ToHost && storage.migrates();
+        HostWork {
+            bytes: if may_copy { range.len() } else { 0 },
+            run: Box::new(move || match direction {
+                _ if buffer.0.storage.tether.is_some() => {}
+                Direction::ToHost => mapping.begin(&buffer.0.storage, range),
+                Direction::ToDevice => mapping.end(&buffer.0.storage, range),
+            }),
         }
-        let mirror = self.0.storage.mirror.filter(|_| needed);
-        let bytes = mirror.map_or(0, |_| part.len());
-        let (buffer, writes) = (self.clone(), mode != MapMode::Read);
-        let used = Use {
-            buffer,
-            part,
-            writes,
-        };
-        let run = Box::new(move || {
-            let Use { buffer, part, .. } = &used;
-            let name = if direction == Direction::ToHost {
-                "map"
-            } else {
-                "unmap"
-            };
-            let _slice = Slice::begin(Category::Transfer, name).with("bytes", part.len());
-            if direction == Direction::ToHost {
-                used.bring_to(site);
-            }
-            let caches = buffer.window(site).caches();
-            match (mirror, direction) {
-                (Some(host), _) => {
-                    let ours = Rect::of(buffer.in_storage(part.clone()));
-                    host.exchange(direction, ours, buffer.side(site, Rect::of(part.clone())));
-                }
-                (None, Direction::ToHost) => caches.invalidate(used.span(site)),
-                (None, Direction::ToDevice) if needed => caches.write_back(used.span(site)),
-                (None, Direction::ToDevice) => {}
-            }
-        });
-        HostWork { run, bytes }
+    }
+}
+
+impl Mapping {
+    fn begin(&self, storage: &Storage, range: Range<usize>) {
+        let _slice = Slice::begin(Category::Transfer, "map").with("bytes", range.len());
+        let place = self.place(storage);
+        if self.mode != MapMode::Replace {
+            storage.migrate(place, &range);
+        }
+        if let Place::Site(site) = place {
+            (storage.block(site).window().caches()).invalidate(storage.span(site, range));
+        }
+    }
+
+    /// What the host wrote in a mirror stays there until a command needs it.
+    fn end(&self, storage: &Storage, range: Range<usize>) {
+        let _slice = Slice::begin(Category::Transfer, "unmap").with("bytes", range.len());
+        if self.mode == MapMode::Read {
+            return;
+        }
+        let place = self.place(storage);
+        if let Place::Site(site) = place {
+            (storage.block(site).window().caches()).write_back(storage.span(site, range.clone()));
+        }
+        storage.claim(place, range);
+    }
+
+    fn place(&self, storage: &Storage) -> Place {
+        storage
+            .mirror
+            .map_or(Place::Site(self.site), |_| Place::Mirror)
     }
 }

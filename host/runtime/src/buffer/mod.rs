@@ -1,4 +1,5 @@
 mod create;
+mod currency;
 mod host;
 mod mapping;
 mod rect;
@@ -6,6 +7,7 @@ mod shared;
 mod spread;
 mod storage;
 mod tether;
+mod usage;
 
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -22,10 +24,10 @@ pub use shared::SharedMemory;
 use sidecore_abi::{Address, LINE, Span};
 use sidecore_device::Window;
 use storage::Storage;
+pub(crate) use usage::Use;
 
 use crate::context::Site;
 use crate::destructors::Destructors;
-use crate::scheduler::Garbage;
 use crate::{Context, Error, Result};
 
 /// What kernels may do with a buffer.
@@ -177,51 +179,9 @@ impl WeakBuffer {
     pub fn upgrade(&self) -> Option<Buffer> {
         self.0.upgrade().map(Buffer)
     }
-}
-
-/// The part of a buffer that a command touches.
-pub(crate) struct Use {
-    pub buffer: Buffer,
-    pub part: Range<usize>,
-    pub writes: bool,
-}
-
-impl Use {
-    #[inline]
-    pub fn bring_to(&self, site: Site) {
-        let range = self.buffer.in_storage(self.part.clone());
-        self.buffer.0.storage.bring_to(site, range, self.writes);
-    }
-
-    /// Follows [`Self::bring_to`], once the command has done its work.
-    #[inline]
-    pub fn hand_back(&self, site: Site) {
-        if self.writes {
-            let range = self.buffer.in_storage(self.part.clone());
-            self.buffer.0.storage.hand_back(site, range);
-        }
-    }
-
-    /// Whether the host copies the bytes for each command, which so cannot stream.
-    #[inline]
-    pub fn is_copied(&self, site: Site) -> bool {
-        (self.buffer.0.storage.tether.as_ref()).is_some_and(|it| it.copies_at(site))
-    }
-
-    pub fn is_in_firmwares_reach(&self, site: Site) -> bool {
-        let storage = &self.buffer.0.storage;
-        storage.context.session(site).reaches(storage.block(site))
-    }
 
     #[inline]
-    pub fn span(&self, site: Site) -> Span {
-        self.buffer.span(site, self.part.clone())
-    }
-
-    #[inline]
-    pub fn discard(self, garbage: &mut Garbage) {
-        if let Some(last) = Arc::into_inner(self.buffer.0) {
-            garbage.push(Box::new(last));
-        }
+    pub fn is(&self, buffer: &Buffer) -> bool {
+        self.0.as_ptr() == Arc::as_ptr(&buffer.0)
     }
 }

@@ -1,28 +1,25 @@
 //! Shares a large copy among the host's cores, as one alone cannot keep memory busy.
 
-use std::num::NonZero;
 use std::ops::Range;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+
+use sidecore_device::host;
 
 /// The least that repays starting a thread.
 const BYTES_PER_THREAD: usize = 2 << 20;
 /// More than these only queue for the memory bus.
 const MOST_THREADS: usize = 4;
 
-static THREADS: LazyLock<usize> = LazyLock::new(|| {
-    thread::available_parallelism()
-        .map_or(1, NonZero::get)
-        .min(MOST_THREADS)
-});
-
 /// Calls `copy` on ranges that together cover `count` items of `size` bytes.
 #[inline]
 pub fn spread(count: usize, size: usize, copy: impl Fn(Range<usize>) + Sync) {
     match count * size / BYTES_PER_THREAD {
         0 | 1 => copy(0..count),
-        worthwhile => in_parts(count, worthwhile.min(*THREADS).min(count), &copy),
+        worthwhile => {
+            let threads = MOST_THREADS.min(host::cores() as usize);
+            in_parts(count, worthwhile.min(threads).min(count), &copy);
+        }
     }
 }
 

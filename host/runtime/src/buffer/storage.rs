@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use parking_lot::Mutex;
-use rangemap::RangeMap;
 use sidecore_abi::{Size, Span};
 use sidecore_device::Block;
 use sidecore_device::trace::{Category, Slice};
+use smallvec::SmallVec;
 
+use super::currency::{Currency, Place};
 use super::tether::{Stretch, Tether};
+use super::{Direction, Rect};
 use crate::context::Site;
 use crate::{Context, HostMemory, Location, Result, SharedMemory};
 
@@ -23,10 +24,9 @@ pub enum Origin<'a> {
 }
 
 pub struct Storage {
-    copies: Vec<Block>,
-    /// For each range that has been written, a bit for each site whose copy is current. A context
-    /// with one memory has no need of it.
-    current: Option<Mutex<RangeMap<usize, u64>>>,
+    copies: SmallVec<[Block; 1]>,
+    /// Bytes that have only one place have no need of it, nor do tethered ones.
+    currency: Option<Box<Currency>>,
     /// The application's own memory, which mapping brings up to date.
     pub mirror: Option<HostMemory>,
     /// If there is one, the mirror is always up to date.
@@ -43,7 +43,7 @@ impl Storage {
         origin: Origin<'_>,
     ) -> Result<Self> {
         let sessions = context.sessions();
-        let (mut copies, mut home) = (Vec::with_capacity(sessions.len()), None);
+        let (mut copies, mut home) = (SmallVec::new(), None);
         for (site, session) in sessions.iter().enumerate() {
             copies.push(match origin {
                 Origin::Shared(_, memory, offset) if memory.is_of(session) => {
@@ -61,9 +61,10 @@ impl Storage {
                 (Some(host), Some(tether.into()))
             }
         };
+        let moves = tether.is_none() && (sessions.len() > 1 || mirror.is_some());
         Ok(Self {
             copies,
-            current: (sessions.len() > 1 && tether.is_none()).then(Mutex::default),
+            currency: moves.then(Box::default),
             mirror,
             tether,
             context: context.clone(),
@@ -81,13 +82,48 @@ impl Storage {
         Span::new(start, Size(range.len() as u32))
     }
 
-    /// Makes `range` current at `site`, and if it is to be written there, nowhere else.
+    /// Whether its bytes have several places, between which they move on demand.
+    pub fn migrates(&self) -> bool {
+        self.currency.is_some()
+    }
+
+    #[inline]
+    fn currency(&self, range: &Range<usize>) -> Option<&Currency> {
+        self.currency.as_deref().filter(|_| !range.is_empty())
+    }
+
+    /// How much of `range` may have to migrate for `site` to have it.
+    #[inline]
+    pub fn lacking(&self, site: Site, range: Range<usize>) -> usize {
+        let lacking = |it: &Currency| it.lacking(Place::Site(site), &range);
+        (self.currency(&range)).map_or(0, |it| lacking(it).unwrap_or(range.len()))
+    }
+
+    /// Makes `range` current at `place`, unless it is tethered.
+    #[inline]
+    pub fn migrate(&self, to: Place, range: &Range<usize>) {
+        if let Some(currency) = self.currency(range) {
+            currency.bring(to, range, |part, from| self.copy(part, from, to));
+        }
+    }
+
+    /// Notes that `range` is written at `place`, and so is stale everywhere else.
+    #[inline]
+    pub fn claim(&self, place: Place, range: Range<usize>) {
+        if let Some(currency) = self.currency(&range) {
+            currency.claim(place, range);
+        }
+    }
+
+    /// Readies `range` for a command at `site`.
     #[inline]
     pub fn bring_to(&self, site: Site, range: Range<usize>, writes: bool) {
-        if let Some(current) = self.current.as_ref().filter(|_| !range.is_empty()) {
-            self.migrate(&mut current.lock(), site, range, writes);
-        } else if let Some(tether) = self.tether.as_ref().filter(|_| !range.is_empty()) {
-            tether.fetch(&self.stretch(site, range), writes);
+        if let Some(tether) = self.tether.as_ref().filter(|_| !range.is_empty()) {
+            return tether.fetch(&self.stretch(site, range), writes);
+        }
+        self.migrate(Place::Site(site), &range);
+        if writes {
+            self.claim(Place::Site(site), range);
         }
     }
 
@@ -96,6 +132,8 @@ impl Storage {
     pub fn hand_back(&self, site: Site, range: Range<usize>) {
         if let Some(tether) = &self.tether {
             tether.hand_back(&self.stretch(site, range));
+        } else if let Some(currency) = self.currency(&range) {
+            currency.confirm(Place::Site(site), &range);
         }
     }
 
@@ -108,29 +146,19 @@ impl Storage {
         }
     }
 
-    fn migrate(
-        &self,
-        current: &mut RangeMap<usize, u64>,
-        to: Site,
-        range: Range<usize>,
-        writes: bool,
-    ) {
-        let here = 1 << to.0;
-        let stale = current
-            .overlapping(&range)
-            .filter(|(_, sites)| *sites & here == 0);
-        let clip = |part: &Range<usize>| part.start.max(range.start)..part.end.min(range.end);
-        let stale: Vec<_> = stale.map(|(part, &sites)| (clip(part), sites)).collect();
-        for (part, sites) in stale {
-            let _slice = Slice::begin(Category::Transfer, "migrate").with("bytes", part.len());
-            let from = Site(sites.trailing_zeros() as usize);
-            let (source, target) = (self.span(from, part.clone()), self.span(to, part.clone()));
-            let windows = (self.block(from).window(), self.block(to).window());
-            windows.0.copy_to(source, windows.1, target.start);
-            current.insert(part, sites | here);
-        }
-        if writes {
-            current.insert(range, here);
-        }
+    fn copy(&self, part: Range<usize>, from: Place, to: Place) {
+        let (site, direction) = match (from, to) {
+            (Place::Site(from), Place::Site(to)) => {
+                let _slice = Slice::begin(Category::Transfer, "migrate").with("bytes", part.len());
+                let (from, to) = (self.stretch(from, part.clone()), self.stretch(to, part));
+                return from.window.copy_to(from.span, to.window, to.span.start);
+            }
+            (Place::Site(site), Place::Mirror) => (site, Direction::ToHost),
+            (Place::Mirror, Place::Site(site)) => (site, Direction::ToDevice),
+            (Place::Mirror, Place::Mirror) => return,
+        };
+        let (block, rect) = (self.block(site), Rect::of(part));
+        let mirror = self.mirror.expect("it is one of the places");
+        mirror.exchange(direction, rect, (block.window(), block.span().start, rect));
     }
 }

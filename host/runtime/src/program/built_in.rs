@@ -32,13 +32,9 @@ impl Program {
                 return Err(Error::NoSuchBuiltIn(name.into()));
             }
         }
-        let first = devices.first().ok_or(Error::ForeignDevice)?;
         let bytes = fs::read(installation::firmware(BINARY)?);
         let bytes = bytes.map_err(|cause| Error::Bitcode(format!("`{BINARY}`: {cause}")))?;
-        let image = Self::read_binary(first, bytes)?;
-        let binaries = Vec::from_iter(devices.iter().map(|it| (it.clone(), image.clone())));
-        let program = Self::from_binaries(context, &binaries)?;
-        program.build("")?;
+        let program = Self::built_from(context, devices, bytes)?;
 
         let mut state = program.0.state.lock();
         state.only = Some(names.iter().map(|&it| it.into()).collect());

@@ -4,15 +4,16 @@
 //! and the reply, which lists the files that the build read. One that is not whole fails its
 //! checksum, so there are no locks and no temporary files, and any trouble is only a miss.
 
+use std::cmp::Reverse;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::{cmp, env};
 
 use nix::libc::O_NONBLOCK;
 use nix::unistd::geteuid;
 use sidecore_build::{Dependency, Message, Reply};
+use sidecore_device::host;
 
 /// Small entries are spread over 256 folders, and the others share one. Bounding each folder bounds
 /// the cache to 512 MiB with no need to look at all of it.
@@ -27,8 +28,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(compiler: &Path, request: &[u8]) -> Option<Self> {
-        let chosen = env::var_os("SIDECORE_CACHE_DIR").filter(|it| !it.is_empty());
-        let root = chosen.map(PathBuf::from);
+        let root = host::variable("SIDECORE_CACHE_DIR").map(PathBuf::from);
         let root = root.or_else(|| Some(dirs::cache_dir()?.join("sidecore")))?;
         let identity = Dependency::identify(compiler).encode();
         let key = blake3::Hasher::new()
@@ -114,7 +114,7 @@ fn shrink(folder: &Path, room: u64) -> io::Result<()> {
     let mut files: Vec<_> = files
         .filter_map(|it| Some((it.metadata().ok()?, it.path())))
         .collect();
-    files.sort_by_key(|(file, _)| cmp::Reverse(file.atime().max(file.mtime())));
+    files.sort_by_key(|(file, _)| Reverse(file.atime().max(file.mtime())));
     let mut total = 0;
     for (file, path) in files {
         total += file.len();

@@ -17,8 +17,13 @@ pub struct Executable {
 }
 
 impl Executable {
+    #[inline]
     pub fn kernels(&self) -> &[Kernel] {
         self.image.manifest().kernels()
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        self.kernels().iter().find(|it| it.name == name)
     }
 
     pub fn entry(self: &Arc<Self>, name: &str) -> Option<Entry> {
@@ -77,16 +82,5 @@ impl Entry {
         };
         let line = line_at(fault.place).or_else(|| line_at(fault.caller));
         line.map(ToString::to_string)
-    }
-
-    /// Whether one argument block serves both.
-    pub fn has_arguments_of(&self, other: &Self) -> bool {
-        let shape = |entry: &Self| -> Vec<_> {
-            let arguments = entry.kernel().arguments.iter();
-            arguments
-                .map(|it| (it.base_type.clone(), it.space, it.offset, it.size))
-                .collect()
-        };
-        Arc::ptr_eq(&self.executable, &other.executable) || shape(self) == shape(other)
     }
 }

@@ -1,12 +1,12 @@
 //! A build, compilation or link that has been accepted and is yet to run.
 
-use std::env;
 use std::ffi::OsString;
 use std::sync::Arc;
 
 use sidecore_build::options::{BuildOptions, CHECK, HIDE_DOUBLES, LinkOptions, NO_FUSING};
 use sidecore_build::{ByteBuf, Failure, Request, Step};
-use sidecore_device::trace::{Category, Slice};
+use sidecore_device::host;
+use sidecore_device::trace::{self, Category, Slice};
 use sidecore_image::{Image, Kind, Target};
 
 use super::executable::Executable;
@@ -31,6 +31,10 @@ impl Task {
             Step::Link { .. } => "link",
             _ => "build",
         }
+    }
+
+    fn links(&self) -> bool {
+        matches!(self, Self::Ask(step) if matches!(**step, Step::Link { .. }))
     }
 
     fn is_same(&self, other: &Self) -> bool {
@@ -72,12 +76,12 @@ impl Job {
         tasks: Vec<(usize, Task)>,
     ) -> Result<Self> {
         let mut in_force = options.clone();
-        if let (Some(_), Some(extra)) = (program.source(), env::var_os("SIDECORE_BUILD_OPTIONS")) {
+        if let (Some(_), Some(extra)) = (program.source(), host::variable("SIDECORE_BUILD_OPTIONS"))
+        {
             in_force.extend([" ".into(), extra]);
         }
-        let links = |(_, task): &(_, Task)| matches!(task, Task::Ask(step) if matches!(**step, Step::Link { .. }));
         // A binary or a link does not tell whether its source asked for argument info.
-        let checked = match tasks.iter().any(links) {
+        let checked = match tasks.iter().any(|(_, task)| task.links()) {
             true => LinkOptions::parse(&in_force).map(|_| true),
             false => BuildOptions::parse(&in_force)
                 .map(|it| it.argument_info || program.source().is_none()),
@@ -109,7 +113,7 @@ impl Job {
         while let Some((device, task)) = self.tasks.last().cloned() {
             let slice = Slice::begin(Category::Build, task.name());
             let this = self.perform(device, task, &done);
-            drop(self.describe(slice, &this));
+            self.describe(slice, &this);
             self.tasks.pop();
             outcome = outcome.and(this.image.clone().map(drop));
             self.record(device, &this);
@@ -169,15 +173,19 @@ impl Job {
 
     fn ask(&self, step: &Step, target: Target) -> (String, Result<Arc<Image>>) {
         let (step, mut options) = (step.clone(), self.in_force.clone());
-        if matches!(step, Step::Build { .. } | Step::Compile { .. }) && !reports_doubles(target) {
-            options.extend([" ".into(), OsString::from(HIDE_DOUBLES)]);
-        }
-        if checks_kernels() {
-            options.extend([" ".into(), OsString::from(CHECK)]);
-        }
-        // TI's programs compare results with the host's, which has no fused operation either.
-        if ti::is_drop_in() && target != Target::C66x && !matches!(step, Step::Link { .. }) {
-            options.extend([" ".into(), OsString::from(NO_FUSING)]);
+        let reads_source = matches!(step, Step::Build { .. } | Step::Compile { .. });
+        let links = matches!(step, Step::Link { .. });
+        let added = [
+            (HIDE_DOUBLES, reads_source && !reports_doubles(target)),
+            (CHECK, checks_kernels()),
+            // TI's programs compare results with the host's, which has no fused operation either.
+            (
+                NO_FUSING,
+                ti::is_drop_in() && target != Target::C66x && !links,
+            ),
+        ];
+        for (option, _) in added.into_iter().filter(|(_, applies)| *applies) {
+            options.extend([" ", option].map(OsString::from));
         }
         match compiler::ask(&Request {
             step,
@@ -200,14 +208,16 @@ impl Job {
         }
     }
 
-    fn describe(&self, slice: Slice, done: &Done) -> Slice {
-        let kernels = done.image.iter().flat_map(|it| it.manifest().kernels());
-        let kernels = Vec::from_iter(kernels.map(|it| it.name.as_str()));
-        slice
-            .with("target", done.target.name())
-            .with("options", self.in_force.to_string_lossy())
-            .with("kernels", kernels.join(", "))
-            .with("succeeded", done.image.is_ok())
+    fn describe(&self, slice: Slice, done: &Done) {
+        if trace::is_on() {
+            let kernels = done.image.iter().flat_map(|it| it.manifest().kernels());
+            let kernels = Vec::from_iter(kernels.map(|it| it.name.as_str()));
+            slice
+                .with("target", done.target.name())
+                .with("options", self.in_force.to_string_lossy())
+                .with("kernels", kernels.join(", "))
+                .with("succeeded", done.image.is_ok());
+        }
     }
 
     fn record(&self, device: usize, done: &Done) {

@@ -4,6 +4,7 @@ mod compiler;
 mod executable;
 mod job;
 mod keep;
+mod kernels;
 
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -94,6 +95,18 @@ impl Program {
         Ok(program)
     }
 
+    /// Builds one binary for all of `devices`.
+    pub(crate) fn built_from(
+        context: &Context,
+        devices: &[Device],
+        binary: Vec<u8>,
+    ) -> Result<Self> {
+        let image = Self::read_binary(devices.first().ok_or(Error::ForeignDevice)?, binary)?;
+        let binaries = Vec::from_iter(devices.iter().map(|it| (it.clone(), image.clone())));
+        let program = Self::from_binaries(context, &binaries)?;
+        program.build("").map(|()| program)
+    }
+
     /// Checks a mixed ELF, or makes an object of plain LLVM bitcode, SPIR 1.2 or TI's binary.
     pub fn read_binary(device: &Device, bytes: Vec<u8>) -> Result<Arc<Image>> {
         let is_bitcode = BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic));
@@ -140,12 +153,14 @@ impl Program {
 
     /// A sub-device that has no build of its own uses its parent's.
     pub fn build_for(&self, device: &Device) -> Result<Build> {
+        self.with_build(device, Build::clone)
+    }
+
+    /// Shows [that build](Self::build_for) to `look`, which must not use the program.
+    pub fn with_build<T>(&self, device: &Device, look: impl FnOnce(&Build) -> T) -> Result<T> {
         let state = self.0.state.lock();
-        Ok(self
-            .slot_for(&state, device)
-            .ok_or(Error::ForeignDevice)?
-            .build
-            .clone())
+        let slot = self.slot_for(&state, device).ok_or(Error::ForeignDevice)?;
+        Ok(look(&slot.build))
     }
 
     /// Builds an executable for all of the program's devices, with OpenCL's build options.
@@ -264,45 +279,14 @@ impl Program {
         Job::new(self.clone(), options, tasks)
     }
 
-    /// The kernels that are the same on every device that the program is built for.
-    pub fn kernel_names(&self) -> Result<Vec<String>> {
-        let state = self.0.state.lock();
-        let first = state.executables().next().ok_or(Error::NotBuilt)?;
-        let names = first.kernels().iter().map(|it| it.name.clone());
-        Ok(names
-            .filter(|name| state.shows(name) && state.is_consistent(name))
-            .collect())
-    }
-
-    /// A kernel's code on each of the context's devices.
-    pub(crate) fn entries(&self, name: &str) -> Result<(Vec<Option<Entry>>, Attachment)> {
-        let state = self.0.state.lock();
-        let first = state.executables().next().ok_or(Error::NotBuilt)?;
-        if !state.shows(name) || state.executables().all(|it| it.entry(name).is_none()) {
-            let known = first.kernels().iter().map(|it| &*it.name);
-            let known: Vec<_> = known.filter(|it| state.shows(it)).collect();
-            let (name, known) = (name.into(), known.join(", "));
-            return Err(Error::NoSuchKernel { name, known });
-        }
-        if !state.is_consistent(name) {
-            return Err(Error::KernelMismatch(name.into()));
-        }
-        let entry = |device| {
-            self.slot_for(&state, device)?
-                .executable
-                .as_ref()?
-                .entry(name)
-        };
-        let entries = self.context().devices().iter().map(entry);
-        Ok((entries.collect(), state.attachment.clone()))
-    }
-
     fn slot_for<'s>(&self, state: &'s State, device: &Device) -> Option<&'s Slot> {
-        let ours = device.lineage().filter_map(|it| self.index_of(it).ok());
-        let slots: Vec<_> = ours.map(|index| &state.slots[index]).collect();
-        let is_used =
-            |slot: &&&Slot| slot.build.status != BuildStatus::None || slot.given.is_some();
-        slots.iter().find(is_used).or(slots.first()).copied()
+        let ours = || {
+            device
+                .lineage()
+                .filter_map(|it| Some(&state.slots[self.index_of(it).ok()?]))
+        };
+        let is_used = |slot: &&Slot| slot.build.status != BuildStatus::None || slot.given.is_some();
+        ours().find(is_used).or_else(|| ours().next())
     }
 
     fn index_of(&self, device: &Device) -> Result<usize> {
@@ -310,23 +294,6 @@ impl Program {
             true => self.context().index_of(device),
             false => Err(Error::ForeignDevice),
         }
-    }
-}
-
-impl State {
-    fn executables(&self) -> impl Iterator<Item = &Arc<Executable>> {
-        self.slots.iter().filter_map(|it| it.executable.as_ref())
-    }
-
-    fn shows(&self, kernel: &str) -> bool {
-        (self.only.as_ref()).is_none_or(|names| names.iter().any(|it| it == kernel))
-    }
-
-    fn is_consistent(&self, kernel: &str) -> bool {
-        let mut entries = self.executables().map(|it| it.entry(kernel));
-        let first = entries.next().flatten();
-        first
-            .is_some_and(|first| entries.all(|it| it.is_some_and(|it| it.has_arguments_of(&first))))
     }
 }
 

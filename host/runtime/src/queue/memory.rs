@@ -172,7 +172,8 @@ impl Queue {
     }
 
     /// Gives the host a pointer to part of a buffer, good from the event's end until
-    /// [`unmap`](Self::unmap). Unless the buffer mirrors host memory, nothing is copied.
+    /// [`unmap`](Self::unmap). Nothing is copied, but what devices have written since into a buffer
+    /// that mirrors host memory.
     pub fn map(
         &self,
         (buffer, rect): (&Buffer, Rect),
@@ -202,11 +203,8 @@ impl Queue {
     pub fn migrate(&self, buffers: &[Buffer], after: &[Event]) -> Result<Event> {
         let whole = |it: &Buffer| self.used(it, &Rect::linear(0, it.size())?, false);
         let uses: Vec<_> = buffers.iter().map(whole).collect::<Result<_>>()?;
-        let moves = self.context().sessions().len() > 1;
-        let bytes = buffers.iter().filter(|_| moves).map(Buffer::size).sum();
-        let site = self.route.site;
-        let run = Box::new(move || uses.iter().for_each(|it| it.bring_to(site)));
-        self.enqueue(Work::Host(HostWork { run, bytes }), after, Blocking::No)
+        let work = HostWork::migrating(uses, self.route.site);
+        self.enqueue(Work::Host(work), after, Blocking::No)
     }
 
     #[inline]

@@ -3,9 +3,7 @@ mod native;
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
-use crate::scheduler::{self, Events, Fence, Order, Route, Work};
+use crate::scheduler::{self, Fence, QueueId, Route, Work};
 use crate::{Context, Device, Error, Event, Kernel, Range, Result};
 
 /// How a [`Queue`] works. The default runs commands in order, and does not time them.
@@ -28,8 +26,8 @@ pub enum Blocking {
 /// Sends commands to one device. Each also waits for the events that it is given as `after`.
 /// Commands go on after their queue is dropped.
 pub struct Queue {
+    id: QueueId,
     route: Arc<Route>,
-    order: Mutex<Order>,
     device_index: usize,
     in_order: bool,
     heeds_time_limits: bool,
@@ -48,8 +46,8 @@ impl Queue {
             profiled: options.profiling,
         };
         Ok(Self {
+            id: scheduler::open_queue(),
             route: Arc::new(route),
-            order: Mutex::default(),
             device_index,
             in_order: !options.out_of_order,
             heeds_time_limits: true,
@@ -103,9 +101,7 @@ impl Queue {
 
     /// Waits for every command so far. Fails if one did, unless the application already knows.
     pub fn finish(&self) -> Result<()> {
-        let outstanding = self.order.lock().outstanding();
-        // The latest first: by then the others are usually over.
-        outstanding.iter().rev().for_each(scheduler::wait);
+        let outstanding = scheduler::finish(self.id);
         let is_news = |event: &&Event| event.failure().is_some_and(|it| !it.is_known());
         let failed = outstanding.iter().filter(is_news).map(Event::report);
         failed.fold(Ok(()), Result::<_, Error>::and)
@@ -124,13 +120,12 @@ impl Queue {
     #[inline]
     fn add(&self, mut fence: Fence, work: Work, after: &[Event], blocking: Blocking) -> Event {
         fence.blocks |= self.in_order;
-        let after = Events::from(after);
-        scheduler::enqueue(&self.route, &self.order, fence, work, after, blocking)
+        scheduler::enqueue(self.id, &self.route, fence, work, after, blocking)
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        self.flush();
+        scheduler::close_queue(self.id);
     }
 }

@@ -5,11 +5,10 @@
 
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use sidecore_device::host_party;
+use sidecore_device::{host, host_party};
 use sidecore_wake::Huddle;
 
 use super::graph::Graph;
@@ -58,12 +57,7 @@ impl Summons {
 impl Background {
     pub fn start(&mut self) -> Result<()> {
         if self.thread.is_none() {
-            let spawned = thread::Builder::new().name("sidecore".into()).spawn(run);
-            let spawned = spawned.map_err(|cause| sidecore_device::Error::System {
-                action: "start a thread",
-                cause: Arc::new(cause),
-            })?;
-            self.thread = Some(spawned.thread().clone());
+            self.thread = Some(host::spawn("sidecore", run)?.thread().clone());
         }
         Ok(())
     }

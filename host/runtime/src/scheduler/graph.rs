@@ -18,7 +18,7 @@ use slab::Slab;
 use smallvec::SmallVec;
 
 use super::driver::{Driver, Seat};
-use super::order::Events;
+use super::order::Dependencies;
 use super::work::{Garbage, HostWork, Route, Work};
 use crate::event::Failure;
 use crate::{Event, Result, Status};
@@ -38,11 +38,7 @@ struct Node {
     /// A user event has none.
     route: Option<Arc<Route>>,
     /// Kept while it is seated, in case it has to be taken back.
-    waits_for: Events,
-    /// How many of those the application named. The rest come before it in its queue.
-    named: usize,
-    /// Set when a dependency has failed. The command fails once the others are over too.
-    doom: Option<Box<Failure>>,
+    waits_for: Dependencies,
     /// Commands to look at again when this one is seated or over.
     dependents: SmallVec<[NodeId; 2]>,
     seat: Option<Seat>,
@@ -88,22 +84,31 @@ impl Graph {
         event: Event,
         work: Work,
         route: Option<Arc<Route>>,
-        (waits_for, named): (Events, usize),
+        waits_for: Dependencies,
     ) {
-        let id = NodeId(self.nodes.insert(Node {
+        let id = self.insert(event, work, route, waits_for);
+        self.consider(id);
+        self.settle();
+    }
+
+    #[inline]
+    fn insert(
+        &mut self,
+        event: Event,
+        work: Work,
+        route: Option<Arc<Route>>,
+        waits_for: Dependencies,
+    ) -> NodeId {
+        NodeId(self.nodes.insert(Node {
             event,
             work,
             route,
             waits_for,
-            named,
-            doom: None,
             dependents: SmallVec::new(),
             seat: None,
             callbacks: Vec::new(),
             awaited: false,
-        }));
-        self.consider(id);
-        self.settle();
+        }))
     }
 
     #[inline]
@@ -115,23 +120,10 @@ impl Graph {
 
     /// Starts a command, seats it behind its dependencies, or leaves it waiting for one of them.
     fn consider(&mut self, id: NodeId) {
-        let Node {
-            waits_for,
-            named,
-            doom,
-            ..
-        } = &mut self.nodes[id.0];
-        let mut unseen_named = 0..mem::take(named);
-        waits_for.retain(|event| {
-            let is_named = unseen_named.next().is_some();
-            if let Some(failure) = event.failure().filter(|it| is_named || it.spreads()) {
-                doom.get_or_insert_with(|| Box::new(failure.inherited()));
-            }
-            *named += usize::from(is_named && !event.is_over());
-            !event.is_over()
-        });
-        let Some(latest) = waits_for.last().map(Event::node) else {
-            return match doom.take() {
+        let waits_for = &mut self.nodes[id.0].waits_for;
+        waits_for.update();
+        let Some(latest) = waits_for.events.last().map(Event::node) else {
+            return match waits_for.doom.take() {
                 Some(failure) => self.end(id, Some(*failure)),
                 None => self.start(id),
             };
@@ -140,7 +132,7 @@ impl Graph {
             return self.seat(id, core);
         }
         // Being seated is news only from a dependency that is not seated yet.
-        let dependencies = self.nodes[id.0].waits_for.iter().map(Event::node);
+        let dependencies = self.nodes[id.0].waits_for.events.iter().map(Event::node);
         let unseated = dependencies
             .rev()
             .find(|it| self.nodes[it.0].seat.is_none());
@@ -151,7 +143,7 @@ impl Graph {
 
     fn start(&mut self, id: NodeId) {
         let node = &self.nodes[id.0];
-        match node.work {
+        match &node.work {
             Work::Elsewhere => self.reach(id, Status::Submitted),
             Work::Host(_) => {
                 self.reach(id, Status::Submitted);
@@ -165,6 +157,10 @@ impl Graph {
                 self.reach(id, Status::Submitted);
                 self.reach(id, Status::Running);
                 self.end_host_work(id);
+            }
+            Work::Device(work) if work.awaits_migration(node.route().site) => {
+                let migration = HostWork::migrating(work.uses.to_vec(), node.route().site);
+                self.precede(id, migration);
             }
             Work::Device(_) => {
                 let Route { driver, cores, .. } = *node.route();
@@ -180,6 +176,21 @@ impl Graph {
                 self.seat(id, self.drivers[driver.0].least_busy(cores));
             }
         }
+    }
+
+    /// Has a command that was about to start wait for `work`.
+    #[cold]
+    fn precede(&mut self, id: NodeId, work: HostWork) {
+        let (event, route) = (self.next_event(false), self.nodes[id.0].route.clone());
+        let first = self.insert(
+            event.clone(),
+            Work::Host(work),
+            route,
+            Dependencies::default(),
+        );
+        self.nodes[first.0].dependents.push(id);
+        self.nodes[id.0].waits_for.events.push(event);
+        self.start(first);
     }
 
     /// Takes ready host work that `wanted` accepts. Its taker then calls [`Self::end_host_work`].
@@ -245,11 +256,14 @@ impl Graph {
     #[inline]
     fn end(&mut self, id: NodeId, failure: Option<Failure>) {
         let node = &self.nodes[id.0];
-        if node.seat.is_some() {
-            node.work.hand_back(node.route().site);
-        }
-        if let Some(mistakes) = node.work.mistakes(|| node.route().site) {
-            mistakes.iter().for_each(|it| self.report(id, it));
+        if let Work::Device(_) = node.work {
+            let site = node.route().site;
+            if node.seat.is_some() {
+                node.work.hand_back(site);
+            }
+            if let Some(mistakes) = node.work.mistakes(site) {
+                mistakes.iter().for_each(|it| self.report(id, it));
+            }
         }
         if let Some(failure) = failure {
             self.nodes[id.0].event.set_failure(failure);

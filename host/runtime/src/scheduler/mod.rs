@@ -21,13 +21,14 @@ use background::Background;
 use driver::Driver;
 use graph::{BETWEEN_AUDITS, Call, Callback, Graph};
 pub use graph::{DriverId, NodeId};
-pub use order::{Events, Fence, Order};
-use parking_lot::Mutex;
+pub use order::Fence;
+use order::{Dependencies, Events, Order};
 use sidecore_abi::command::Nanos;
 use sidecore_abi::futex::{Bell, Ticket};
 use sidecore_device::{Client, host_bell, now};
 use sidecore_wake::Huddle;
-pub use work::{Action, Bytes, DeviceWork, Garbage, HostWork, Route, Work};
+use slab::Slab;
+pub use work::{Action, Bytes, DeviceWork, HostWork, Route, Work};
 
 use crate::event::Failure;
 use crate::{Blocking, Error, Event, Result, Status};
@@ -43,12 +44,16 @@ static DISPOSERS: AtomicUsize = AtomicUsize::new(0);
 #[derive(Default)]
 struct State {
     graph: Graph,
+    queues: Slab<Order>,
     background: Background,
     /// Threads that keep commands moving until some event is over.
     waiters: usize,
     /// Threads that sleep on the bell, the background thread among them.
     sleepers: usize,
 }
+
+#[derive(Clone, Copy)]
+pub struct QueueId(usize);
 
 /// The locked state. Unlocking wakes whoever has been left something to do.
 struct Locked(Option<MutexGuard<'static, State>>);
@@ -142,7 +147,7 @@ impl Locked {
 
     /// Runs such host work as is not worth handing over.
     #[inline]
-    fn run_quick_work(mut self) {
+    fn run_quick_work(mut self) -> Self {
         while let Some(work) = self.graph.take_host_work(HostWork::is_quick) {
             // Counted as a waiter, so that the background thread is not called for the rest.
             self.waiters += 1;
@@ -150,9 +155,17 @@ impl Locked {
             self.waiters -= 1;
             self.graph.poll();
         }
+        self
     }
 
-    fn wait_for(mut self, event: &Event) {
+    /// Brings every status up to date, and sees to it that commands go on without a waiter.
+    fn carry_on(mut self) -> Self {
+        self.graph.poll();
+        self.background.hurry();
+        self.run_quick_work()
+    }
+
+    fn wait_for(mut self, event: &Event) -> Self {
         self.waiters += 1;
         let mut spin_until = None;
         while !event.is_over() {
@@ -180,7 +193,7 @@ impl Locked {
         if self.graph.has_news() {
             self.graph.poll();
         }
-        self.run_quick_work();
+        self.run_quick_work()
     }
 }
 
@@ -198,25 +211,34 @@ pub fn detach(driver: DriverId) {
     drop(driver);
 }
 
+pub fn open_queue() -> QueueId {
+    QueueId(lock().queues.insert(Order::default()))
+}
+
+/// Its commands go on.
+pub fn close_queue(queue: QueueId) {
+    lock().carry_on().queues.remove(queue.0);
+}
+
 /// Adds a command to a queue. If it blocks, it is over when this returns.
 #[inline]
 pub fn enqueue(
+    queue: QueueId,
     route: &Arc<Route>,
-    order: &Mutex<Order>,
     fence: Fence,
     work: Work,
-    mut waits_for: Events,
+    after: &[Event],
     blocking: Blocking,
 ) -> Event {
+    let mut waits_for = Dependencies::named(after);
     let mut state = lock();
     let event = state.graph.next_event(route.profiled);
-    let named = waits_for.len();
-    order.lock().admit(&event, fence, &mut waits_for);
+    state.queues[queue.0].admit(&event, fence, &mut waits_for.events);
     state.background.note_activity();
-    let for_host = matches!(work, Work::Host(_)) && !waits_for.is_empty();
+    let for_host = matches!(work, Work::Host(_)) && !waits_for.events.is_empty();
     state
         .graph
-        .add(event.clone(), work, Some(route.clone()), (waits_for, named));
+        .add(event.clone(), work, Some(route.clone()), waits_for);
     if blocking == Blocking::Yes {
         state.wait_for(&event);
         return event;
@@ -228,6 +250,16 @@ pub fn enqueue(
     event
 }
 
+/// Waits for a queue's commands so far, and gives those whose outcome may be news.
+#[inline]
+pub fn finish(queue: QueueId) -> Events {
+    let mut state = lock();
+    let outstanding = state.queues[queue.0].outstanding();
+    // The latest first: by then the others are usually over.
+    outstanding.iter().rev().fold(state, Locked::wait_for);
+    outstanding
+}
+
 #[inline]
 pub fn wait(event: &Event) {
     if !event.is_over() {
@@ -235,12 +267,9 @@ pub fn wait(event: &Event) {
     }
 }
 
-/// Brings every status up to date, and sees to it that commands go on without a waiter.
+/// See [`Locked::carry_on`].
 pub fn look_in() {
-    let mut state = lock();
-    state.graph.poll();
-    state.background.hurry();
-    state.run_quick_work();
+    lock().carry_on();
 }
 
 /// Waits for all that a device has been given, and for the buffers that this frees.
@@ -270,9 +299,12 @@ pub fn call(call: Call) {
 pub fn user_event() -> Event {
     let mut state = lock();
     let event = state.graph.next_event(false);
-    state
-        .graph
-        .add(event.clone(), Work::Elsewhere, None, (Events::new(), 0));
+    state.graph.add(
+        event.clone(),
+        Work::Elsewhere,
+        None,
+        Dependencies::default(),
+    );
     event
 }
 
@@ -287,8 +319,6 @@ pub fn end_user_event(event: &Event, failure: Option<Failure>) -> Result<()> {
         state = state.unlocked(|| calls.into_iter().for_each(|call| call()));
     }
     state.graph.end_user_event(event, failure);
-    state.graph.poll();
-    state.background.hurry();
-    state.run_quick_work();
+    state.carry_on();
     Ok(())
 }

@@ -2,36 +2,23 @@
 //! neither a waiting thread nor the one that runs callbacks can be spared for them.
 
 use std::collections::VecDeque;
-use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, LazyLock};
-use std::thread;
 
 use parking_lot::{Condvar, Mutex};
+use sidecore_device::host;
 
 use super::{NodeId, lock};
-use crate::{DeviceError, Result};
+use crate::Result;
 
 static DUE: Mutex<VecDeque<NodeId>> = Mutex::new(VecDeque::new());
 static NEWS: Condvar = Condvar::new();
 
-/// How many functions can run at once.
-pub fn threads() -> u32 {
-    static COUNT: LazyLock<usize> =
-        LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
-    *COUNT as u32
-}
-
-/// Starts the threads that are not yet running.
+/// Starts those that are not yet running, of one for each of the host's cores.
 pub fn start() -> Result<()> {
     static RUNNING: Mutex<u32> = Mutex::new(0);
     let mut running = RUNNING.lock();
-    while *running < threads() {
-        let builder = thread::Builder::new().name("sidecore-native".into());
-        builder.spawn(serve).map_err(|cause| DeviceError::System {
-            action: "start a thread",
-            cause: Arc::new(cause),
-        })?;
+    while *running < host::cores() {
+        host::spawn("sidecore-native", serve)?;
         *running += 1;
     }
     Ok(())
@@ -57,8 +44,6 @@ fn serve() {
         // The panic has been reported, and later commands wait for this one's end.
         state = state.unlocked(|| drop(catch_unwind(AssertUnwindSafe(work.run))));
         state.graph.end_host_work(id);
-        state.graph.poll();
-        state.background.hurry();
-        state.run_quick_work();
+        state.carry_on();
     }
 }

@@ -1,10 +1,48 @@
-//! What a queue's next command waits for without being told.
+//! What a command waits for: the events that it names, and its place in its queue.
+
+use std::mem;
 
 use smallvec::SmallVec;
 
 use crate::Event;
+use crate::event::Failure;
 
 pub type Events = SmallVec<[Event; 2]>;
+
+/// What a command waits for.
+#[derive(Default)]
+pub struct Dependencies {
+    pub events: Events,
+    /// How many of them the application named. The rest come before the command in its queue.
+    named: usize,
+    /// Set when one has failed. The command fails once the others are over too.
+    pub doom: Option<Box<Failure>>,
+}
+
+impl Dependencies {
+    #[inline]
+    pub fn named(events: &[Event]) -> Self {
+        Self {
+            events: events.into(),
+            named: events.len(),
+            doom: None,
+        }
+    }
+
+    /// Drops those that are over, and keeps the first failure that they pass on.
+    #[inline]
+    pub fn update(&mut self) {
+        let mut unseen_named = 0..mem::take(&mut self.named);
+        self.events.retain(|event| {
+            let (is_named, is_over) = (unseen_named.next().is_some(), event.is_over());
+            if let Some(failure) = event.failure().filter(|it| is_named || it.spreads()) {
+                (self.doom).get_or_insert_with(|| Box::new(failure.inherited()));
+            }
+            self.named += usize::from(is_named && !is_over);
+            !is_over
+        });
+    }
+}
 
 /// A command's place among the others of its queue.
 #[derive(Clone, Copy)]

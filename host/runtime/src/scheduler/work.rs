@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::DriverId;
 use crate::buffer::Use;
+use crate::check::read_ledger;
 use crate::context::Site;
 use crate::program::Entry;
 use crate::{Context, Error};
@@ -62,14 +63,29 @@ pub struct HostWork {
     pub bytes: usize,
 }
 
+/// Copying this much takes less than handing it to another thread would.
+const QUICK_BYTES: usize = 256 << 10;
+
 impl HostWork {
-    /// Whether it takes less than handing it to another thread would.
+    pub fn migrating(uses: Vec<Use>, site: Site) -> Self {
+        Self {
+            bytes: uses.iter().map(Use::most_lacking).sum(),
+            run: Box::new(move || uses.iter().for_each(|it| it.migrate(site))),
+        }
+    }
+
     pub fn is_quick(&self) -> bool {
-        self.bytes <= 256 << 10
+        self.bytes <= QUICK_BYTES
     }
 }
 
 impl DeviceWork {
+    /// Whether its buffers are too far away to be fetched while the scheduler is locked.
+    #[inline]
+    pub fn awaits_migration(&self, site: Site) -> bool {
+        self.uses.iter().map(|it| it.lacking(site)).sum::<usize>() > QUICK_BYTES
+    }
+
     #[inline]
     pub fn command(&self) -> Command<'_> {
         match self.action {
@@ -101,7 +117,10 @@ impl Work {
     /// Whether the firmware can do it with no help from the host after what it depends on.
     #[inline]
     pub fn streams(&self, site: Site) -> bool {
-        matches!(self, Self::Device(work) if !work.uses.iter().any(|it| it.is_copied(site)))
+        let Self::Device(work) = self else {
+            return false;
+        };
+        !work.uses.iter().any(|it| it.is_copied(site)) && !work.awaits_migration(site)
     }
 
     #[inline]
@@ -141,23 +160,15 @@ impl Work {
 
     /// What a launch that is over has found wrong with itself, under SIDECORE_CHECK.
     #[inline]
-    pub fn mistakes(&self, site: impl FnOnce() -> Site) -> Option<Vec<Error>> {
-        let Self::Device(DeviceWork {
-            action: Action::Launch(launch, entry),
-            uses,
-            ..
-        }) = self
-        else {
+    pub fn mistakes(&self, site: Site) -> Option<Vec<Error>> {
+        let Self::Device(work) = self else {
+            return None;
+        };
+        let Action::Launch(launch, entry) = &work.action else {
             return None;
         };
         let (kernel, (_, checks)) = (entry.kernel(), entry.kernel().ledger()?);
-        Some(crate::check::read_ledger(
-            uses.last()?,
-            site(),
-            launch,
-            kernel,
-            checks,
-        ))
+        Some(read_ledger(work.uses.last()?, site, launch, kernel, checks))
     }
 
     pub fn describe(&self) -> String {
@@ -170,7 +181,11 @@ impl Work {
     #[inline]
     pub fn discard(self, route: Option<Arc<Route>>, garbage: &mut Garbage) {
         match self {
-            Self::Device(work) => work.uses.into_iter().for_each(|it| it.discard(garbage)),
+            Self::Device(work) => {
+                for last in work.uses.into_iter().filter_map(Use::end) {
+                    garbage.push(Box::new(last));
+                }
+            }
             Self::Host(work) | Self::Native(work) => garbage.push(Box::new(work.run)),
             Self::Elsewhere => {}
         }

@@ -34,7 +34,7 @@ impl Queue {
     /// queue.run(&mut stray, &Range::new(&[1]), &[&x, &null])?;
     ///
     /// assert!(x.to_vec(&queue).unwrap_err().to_string().contains("kernel `stray`"));
-    /// assert_eq!(x.to_vec(&queue)?, [7]); // The device has been restarted.
+    /// assert_eq!(x.to_vec(&queue)?, [7]); // The failure is told once.
     /// # Ok::<(), sidecore_runtime::Error>(())
     /// ```
     pub fn run(
@@ -75,11 +75,7 @@ impl Program {
     /// Loads a binary from `clocl` or [`include_kernels!`](crate::include_kernels) on all of the
     /// context's devices. Only a device that it has no native code for needs `clocl`.
     pub fn load(context: &Context, binary: impl Into<Vec<u8>>) -> Result<Self> {
-        let devices = context.devices();
-        let image = Self::read_binary(&devices[0], binary.into())?;
-        let binaries = Vec::from_iter(devices.iter().map(|it| (it.clone(), image.clone())));
-        let program = Self::from_binaries(context, &binaries)?;
-        program.build("").map(|()| program)
+        Self::built_from(context, context.devices(), binary.into())
     }
 }
 

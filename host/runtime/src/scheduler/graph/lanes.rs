@@ -13,13 +13,18 @@ impl Graph {
     #[inline]
     pub(super) fn lane_to_join(&self, id: NodeId) -> Option<CoreId> {
         let node = &self.nodes[id.0];
-        if node.doom.is_some() || !node.work.streams(node.route().site) {
+        if node.waits_for.doom.is_some() || !node.work.streams(node.route().site) {
             return None;
         }
         let route = node.route();
         let driver = &self.drivers[route.driver.0];
         let (mut lane, mut good) = (None, false);
-        for dependency in node.waits_for.iter().map(|it| &self.nodes[it.node().0]) {
+        for dependency in node
+            .waits_for
+            .events
+            .iter()
+            .map(|it| &self.nodes[it.node().0])
+        {
             let seat = dependency.seat?;
             let elsewhere = dependency.route().driver != route.driver
                 || *lane.get_or_insert(seat.core) != seat.core;

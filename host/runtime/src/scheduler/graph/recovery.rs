@@ -68,7 +68,7 @@ impl Graph {
     #[cold]
     pub(super) fn fail(&mut self, id: NodeId, error: Error) {
         let node = &self.nodes[id.0];
-        let failure = match node.waits_for.iter().find_map(|it| it.failure()) {
+        let failure = match node.waits_for.events.iter().find_map(|it| it.failure()) {
             Some(earlier) => earlier.inherited(),
             None => {
                 self.report(id, &error);

@@ -1,18 +1,19 @@
+//! A kernel and its arguments.
+
+mod launch;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use sidecore_abi::command::{Launch, Millis, Nanos, Needs};
-use sidecore_abi::kernel::CONTEXT_ITEMS;
-use sidecore_abi::{Address, LINE, Size, Span};
+use sidecore_abi::command::{Millis, Nanos};
+use sidecore_abi::{Address, LINE, Size};
 use sidecore_image::{self as image, AddressSpace, Argument};
-use smallvec::SmallVec;
 use zerocopy::{Immutable, IntoBytes};
 
-use crate::buffer::{Use, WeakBuffer};
-use crate::context::Site;
+use crate::buffer::WeakBuffer;
 use crate::program::{Attachment, Entry};
-use crate::scheduler::{Action, Bytes, DeviceWork, Work};
-use crate::{Buffer, Context, Device, Error, Program, Range, Result, check};
+use crate::scheduler::Bytes;
+use crate::{Buffer, Context, Device, Error, Program, Result};
 
 /// A kernel of a built program, and the arguments for its next launch. A clone has its own.
 #[derive(Clone)]
@@ -113,11 +114,15 @@ impl Kernel {
             &[AddressSpace::Global, AddressSpace::Constant],
             "a buffer",
         )?;
-        if let Some(buffer) = buffer {
-            self.context().check_owns("the buffer", buffer.context())?;
-        }
-        self.settings[index] =
-            buffer.map_or(Setting::InBlock, |it| Setting::Buffer(it.downgrade()));
+        self.settings[index] = match (buffer, &self.settings[index]) {
+            (None, _) => Setting::InBlock,
+            // Most programs set every argument for every launch.
+            (Some(new), Setting::Buffer(old)) if old.is(new) => return Ok(()),
+            (Some(new), _) => {
+                self.context().check_owns("the buffer", new.context())?;
+                Setting::Buffer(new.downgrade())
+            }
+        };
         Ok(())
     }
 
@@ -183,15 +188,6 @@ impl Kernel {
         Ok(self.entry(self.context().covering(device)?)?.code())
     }
 
-    /// The bytes behind a pointer argument.
-    fn size_of_argument(&self, index: usize) -> usize {
-        match self.settings.get(index) {
-            Some(Setting::Buffer(buffer)) => buffer.upgrade().map_or(0, |it| it.size()),
-            Some(Setting::Local(size)) => *size,
-            _ => 0,
-        }
-    }
-
     #[inline]
     fn entry(&self, device: usize) -> Result<&Entry> {
         self.code.entries[device].as_ref().ok_or(Error::NotBuilt)
@@ -226,117 +222,11 @@ impl Kernel {
         }
         end
     }
-
-    /// Freezes the arguments into a command for `cores` of one of the context's devices.
-    #[inline]
-    pub(crate) fn launch(
-        &self,
-        device_index: usize,
-        cores: u32,
-        range: &Range<'_>,
-        heeds_time_limit: bool,
-    ) -> Result<Work> {
-        let (context, entry) = (self.context(), self.entry(device_index)?);
-        let (device, site) = (&context.devices()[device_index], context.site(device_index));
-        let kernel = entry.kernel();
-
-        let (mut payload, mut uses) = (Bytes::from_slice(&self.block), SmallVec::new());
-        for (argument, setting) in kernel.arguments.iter().zip(&self.settings) {
-            let unset = || Error::ArgumentUnset(argument.name.clone());
-            let buffer = match setting {
-                Setting::Unset => return Err(unset()),
-                Setting::Buffer(buffer) => buffer.upgrade().ok_or_else(unset)?,
-                Setting::InBlock | Setting::Local(_) => continue,
-            };
-            let part = 0..buffer.size();
-            put::<Address>(
-                &mut payload,
-                argument.offset,
-                &buffer.span(site, part.clone()).start,
-            );
-            // A `const` can be cast away, but these two cannot be written.
-            let writes = argument.space != AddressSpace::Constant && !buffer.is_read_only();
-            uses.push(Use {
-                buffer,
-                part,
-                writes,
-            });
-        }
-        if let Some(offset) = kernel.apart_flag() {
-            payload.resize(offset.bytes() + size_of::<u32>(), 0);
-            put(&mut payload, offset, &u32::from(are_apart(&uses, site)));
-        }
-        if let Some((offset, checks)) = kernel.ledger() {
-            let cores = device.description().cores;
-            let ledger =
-                check::open_ledger(context, cores, checks, |it| self.size_of_argument(it))?;
-            payload.resize(offset.bytes() + size_of::<Address>(), 0);
-            put(&mut payload, offset, &ledger.span(site).start);
-            uses.push(ledger);
-        }
-        let local_memory = self.lay_out_locals(kernel, |argument, offset| {
-            put(&mut payload, argument.offset, &Size(offset as u32));
-        });
-
-        let limit = self.group_limit(device_index, kernel);
-        let Some(range) = range.resolve(kernel, limit, cores)? else {
-            return Ok(Work::marker());
-        };
-        let firmware = &context.session(site).firmware;
-        let local_limit = device
-            .description()
-            .local_memory()
-            .min(firmware.local_memory);
-        let items = crate::range::count(range.local_size).next_multiple_of(CONTEXT_ITEMS.into());
-        let kept = items * u64::from(kernel.context_size.0);
-        let all_local = local_memory.saturating_add(entry.core_data());
-        check_fits("bytes of local memory", all_local, local_limit)?;
-        check_fits("bytes of stack", kernel.stack_size.0.into(), firmware.stack)?;
-        check_fits("bytes to keep across barriers", kept, firmware.context)?;
-        let needs = Needs {
-            local_memory: Size(local_memory as u32),
-            stack: kernel.stack_size,
-            context: Size(kept as u32),
-        };
-        let own_limit = self.time_limit.filter(|_| heeds_time_limit);
-        let launch = Launch {
-            limit: own_limit.unwrap_or(device.description().time_limit),
-            ..entry.launch(range, needs)
-        };
-        Ok(Work::Device(DeviceWork {
-            action: Action::Launch(launch, entry.clone()),
-            payload,
-            uses,
-        }))
-    }
-}
-
-fn are_apart(uses: &[Use], site: Site) -> bool {
-    let spans = || uses.iter().map(|it| it.buffer.span(site, it.part.clone()));
-    let is_clear = |(index, one): (usize, Span)| {
-        spans()
-            .take(index)
-            .all(|other| one.end() <= other.start || other.end() <= one.start)
-    };
-    spans().enumerate().all(is_clear)
 }
 
 #[inline]
 fn put<T: IntoBytes + Immutable + ?Sized>(block: &mut [u8], offset: Size, value: &T) {
     block[offset.bytes()..][..size_of_val(value)].copy_from_slice(value.as_bytes());
-}
-
-#[inline]
-fn check_fits(what: &'static str, needed: u64, limit: Size) -> Result<()> {
-    let limit = limit.0.into();
-    match needed <= limit {
-        true => Ok(()),
-        false => Err(Error::Resources {
-            what,
-            needed,
-            limit,
-        }),
-    }
 }
 
 fn wrong_size(argument: &Argument, given: usize) -> Error {
