@@ -5,9 +5,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::syntax::{AssemblyError, Line, Parsed, first_word, lines, split_condition, sum};
 use crate::{
-    Address, Condition, FetchDelay, Indexing, Instruction, MemoryOperand, Mnemonic, Offset,
-    Operand, Register, Unit, UnitKind,
+    Address, FetchDelay, Indexing, Instruction, MemoryOperand, Mnemonic, Offset, Operand, Register,
+    Unit, UnitKind,
 };
 
 /// Assembled code.
@@ -24,16 +25,6 @@ impl Program {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {cause}: `{text}`")]
-pub struct AssemblyError {
-    pub line: usize,
-    pub text: String,
-    pub cause: String,
-}
-
-type Parsed<T> = Result<T, String>;
-
 const MAX_ALIGNMENT: u32 = 1 << 16;
 
 pub fn assemble(source: &str, origin: Address) -> Result<Program, AssemblyError> {
@@ -45,17 +36,16 @@ pub fn assemble(source: &str, origin: Address) -> Result<Program, AssemblyError>
         },
         interval: 1,
     };
-    let blame = |index: usize, text: &str| {
-        let (line, text) = (index + 1, text.trim().to_owned());
-        move |cause| AssemblyError { line, text, cause }
-    };
+
     let mut statements = Vec::new();
-    for (index, line) in source.trim_start_matches('\u{feff}').lines().enumerate() {
-        let statement = assembler.lay_out(line).map_err(blame(index, line))?;
-        statements.extend(statement.map(|(word, text)| (index, word, text)));
+    for line in lines(source) {
+        let word = assembler.lay_out(line).map_err(|it| line.blame(it))?;
+        statements.extend(word.map(|word| (word, line)));
     }
-    for (index, word, text) in statements {
-        assembler.fill(word, text).map_err(blame(index, text))?;
+    for (word, line) in statements {
+        assembler
+            .fill(word, line.statement)
+            .map_err(|it| line.blame(it))?;
     }
     Ok(assembler.program)
 }
@@ -66,33 +56,21 @@ struct Assembler {
     interval: u32,
 }
 
-pub(crate) fn first_word(text: &str) -> (&str, &str) {
-    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    (word, rest.trim())
-}
-
-pub(crate) fn is_name(text: &str) -> bool {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || "_.$".contains(c);
-    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(allowed)
-}
-
 impl Assembler {
     fn address_of(&self, word: usize) -> Address {
         self.program.origin + 4 * word as u32
     }
 
-    /// Defines a line's label and makes room for its statement, which it returns with its place.
-    fn lay_out<'a>(&mut self, line: &'a str) -> Parsed<Option<(usize, &'a str)>> {
-        let mut text = line.split(';').next().unwrap_or_default().trim();
+    /// Defines a line's label and makes room for its statement. Gives the number of that word.
+    fn lay_out(&mut self, line: Line) -> Parsed<Option<usize>> {
         let word = self.program.words.len();
         let here = self.address_of(word);
-        if let Some((label, rest)) = text.split_once(':').filter(|(label, _)| is_name(label)) {
-            if self.program.labels.insert(label.into(), here).is_some() {
-                return Err(format!("`{label}` is defined twice"));
-            }
-            text = rest.trim();
+        if let Some(label) = line.label
+            && self.program.labels.insert(label.into(), here).is_some()
+        {
+            return Err(format!("`{label}` is defined twice"));
         }
-        match first_word(text) {
+        match first_word(line.statement) {
             ("", _) => Ok(None),
             (".align", bytes) => {
                 let bytes = self.value(bytes)?.cast_unsigned();
@@ -105,7 +83,7 @@ impl Assembler {
             }
             _ => {
                 self.program.words.push(0);
-                Ok(Some((word, text)))
+                Ok(Some(word))
             }
         }
     }
@@ -244,33 +222,7 @@ impl Assembler {
 
     /// A sum of numbers and labels, in 32 bits.
     fn value(&self, text: &str) -> Parsed<i32> {
-        text.split('+').map(str::trim).try_fold(0i32, |sum, term| {
-            let digits = term.strip_prefix('-').unwrap_or(term);
-            let magnitude = match (self.program.labels.get(digits), digits.strip_prefix("0x")) {
-                (Some(address), _) => Ok(address.0),
-                (None, Some(hex)) => u32::from_str_radix(hex, 16),
-                (None, None) => digits.parse(),
-            }
-            .map_err(|_| format!("`{term}` is no register, label or 32-bit number"))?;
-            Ok(match term.starts_with('-') {
-                true => sum.wrapping_sub_unsigned(magnitude),
-                false => sum.wrapping_add_unsigned(magnitude),
-            })
-        })
-    }
-}
-
-pub(crate) fn split_condition(text: &str) -> Parsed<(Option<Condition>, &str)> {
-    let Some((test, rest)) = text.strip_prefix('[').and_then(|t| t.split_once(']')) else {
-        return Ok((None, text));
-    };
-    let if_zero = test.trim().starts_with('!');
-    let name = test.trim().trim_start_matches('!').trim();
-    match name.parse() {
-        Ok(register) if Condition::REGISTERS.contains(&register) => {
-            Ok((Some(Condition { register, if_zero }), rest.trim()))
-        }
-        _ => Err("a condition tests one of a0, a1, a2, b0, b1 and b2".into()),
+        sum(text, |label| Some(self.program.labels.get(label)?.0))
     }
 }
 

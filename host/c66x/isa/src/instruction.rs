@@ -90,15 +90,6 @@ impl Instruction {
         self.form.encode(self, place)
     }
 
-    /// A 16-bit code for the same instruction, if there is one under the header of `place`.
-    pub fn encode_compact(&self, place: Place) -> Option<u16> {
-        forms_of(self.mnemonic())
-            .iter()
-            .filter(|form| form.is_compact() && form.unit() == self.form.unit())
-            .find_map(|form| form.encode(self, place))
-            .map(|code| code as u16)
-    }
-
     pub fn mnemonic(&self) -> Mnemonic {
         self.form.mnemonic
     }

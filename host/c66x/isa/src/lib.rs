@@ -27,10 +27,11 @@ mod register;
 mod relocatable;
 mod resources;
 mod slot;
+mod syntax;
 mod table;
 mod unit;
 
-pub use assemble::{AssemblyError, Program, assemble};
+pub use assemble::{Program, assemble};
 pub use disassemble::{Symbols, disassemble};
 pub use fetch::{FETCH_PACKET_BYTES, FetchPacket, Fetched, Header, Place};
 pub use form::{Form, Source, Timing};
@@ -40,5 +41,6 @@ pub use operand::{Address, FetchDelay, Indexing, MemoryOperand, Offset, Operand}
 pub use register::{Condition, ControlRegister, Register, RegisterSet, Side};
 pub use relocatable::{Reference, ReferenceKind, Relocatable, assemble_relocatable};
 pub use resources::{Claims, Conflict, WritePorts};
+pub use syntax::AssemblyError;
 pub use table::{forms, forms_of};
 pub use unit::{Unit, UnitKind, UnitSet};

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::ops::{BitAnd, BitOr, Not};
 use std::str::FromStr;
 
 use strum::{Display, EnumCount, EnumIter, EnumString};
@@ -89,6 +90,8 @@ impl FromStr for Register {
 pub struct RegisterSet(pub u64);
 
 impl RegisterSet {
+    pub const ALL: Self = Self(u64::MAX);
+
     pub const fn on(self, side: Side) -> Self {
         Self(self.0 & (u32::MAX as u64) << (32 * side as u32))
     }
@@ -111,6 +114,30 @@ impl RegisterSet {
             0 => None,
             bits => Some(Register(bits.trailing_zeros() as u8)),
         }
+    }
+}
+
+impl BitAnd for RegisterSet {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl BitOr for RegisterSet {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Not for RegisterSet {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(!self.0)
     }
 }
 

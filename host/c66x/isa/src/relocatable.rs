@@ -1,11 +1,11 @@
 //! Assembly for a linker: one section at no address yet, which may name symbols of other files.
 //!
 //! It adds the directives `.section NAME` and `.global NAME, ...`. The first operand of `mvkl`,
-//! `mvkh`, `b`, `callp` and `.word` may be `SYMBOL` or `SYMBOL+NUMBER`.
+//! `mvkh`, `b`, `callp` and `.word` may be a sum of one symbol and numbers.
 
 use std::collections::BTreeSet;
 
-use crate::assemble::{first_word, is_name, split_condition};
+use crate::syntax::{first_word, is_name, lines, split_condition, sum};
 use crate::{
     Address, AssemblyError, ControlRegister, FETCH_PACKET_BYTES, Program, Register, assemble,
 };
@@ -30,39 +30,52 @@ pub struct Reference {
     pub addend: i32,
 }
 
+/// Each has the number of its relocation in the EABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ReferenceKind {
-    Word,
-    LowHalf,
-    HighHalf,
-    Branch,
+    Word = 1,
+    Branch = 4,
+    LowHalf = 9,
+    HighHalf = 10,
 }
 
 /// Rewrites the text line for line into plain assembly, in which a label marks each reference.
 pub fn assemble_relocatable(source: &str) -> Result<Relocatable, AssemblyError> {
-    let (mut section, mut alignment) = (".text", FETCH_PACKET_BYTES);
+    let (mut section, mut alignment) = (None, FETCH_PACKET_BYTES);
     let (mut globals, mut marked, mut plain) = (BTreeSet::new(), Vec::new(), String::new());
-    for (index, line) in source.trim_start_matches('\u{feff}').lines().enumerate() {
-        let text = line.split(';').next().unwrap_or_default().trim();
-        let labelled = text.split_once(':').filter(|(label, _)| is_name(label));
-        let statement = labelled.map_or(text, |(_, rest)| rest.trim());
-        match (first_word(statement), symbolic(statement)) {
-            ((".section", name), _) => section = name,
-            ((".global", names), _) => globals.extend(names.split(',').map(|it| it.trim().into())),
+    for line in lines(source) {
+        let mut label = line.label.map(String::from);
+        let statement = match (first_word(line.statement), symbolic(line.statement)) {
+            ((".section", name), _) => {
+                if section.replace(name).is_some_and(|it| it != name) {
+                    return Err(line.blame("a file has only one section".into()));
+                }
+                String::new()
+            }
+            ((".global", names), _) => {
+                globals.extend(names.split(',').map(|it| it.trim().into()));
+                String::new()
+            }
+            ((".align", bytes), _) => {
+                alignment = alignment.max(sum(bytes, |_| None).unwrap_or(0).cast_unsigned());
+                line.statement.into()
+            }
             (_, Some((reference, rewritten))) => {
-                let mark = labelled.map_or(format!("${index}"), |(label, _)| label.into());
-                plain += &format!("{mark}: {rewritten}");
-                marked.push((mark, labelled.is_some(), reference));
+                let mark = label.get_or_insert(format!("${}", line.number));
+                marked.push((mark.clone(), line.label.is_some(), reference));
+                rewritten
             }
-            ((directive, operand), None) => {
-                let asked = operand.parse().ok().filter(|_| directive == ".align");
-                alignment = alignment.max(asked.unwrap_or(0));
-                plain += text;
-            }
-        }
-        plain.push('\n');
+            (_, None) => line.statement.into(),
+        };
+        plain.extend(label.map(|it| it + ": "));
+        plain += &(statement + "\n");
     }
-    let mut program = assemble(&plain, Address(0))?;
+    let as_written = |error: AssemblyError| {
+        let line = lines(source).nth(error.line - 1);
+        line.expect("the two have the same lines")
+            .blame(error.cause)
+    };
+    let mut program = assemble(&plain, Address(0)).map_err(as_written)?;
     let references = marked.into_iter().map(|(mark, is_label, reference)| {
         let address = program.labels[&mark];
         if !is_label {
@@ -76,7 +89,7 @@ pub fn assemble_relocatable(source: &str) -> Result<Relocatable, AssemblyError> 
     Ok(Relocatable {
         references: references.collect(),
         program,
-        section: section.into(),
+        section: section.unwrap_or(".text").into(),
         alignment,
         globals,
     })
@@ -94,18 +107,18 @@ fn symbolic(statement: &str) -> Option<(Reference, String)> {
         _ => return None,
     };
     let operand = operands.split(',').next()?;
-    let (symbol, addend) = operand.split_once('+').unwrap_or((operand, "0"));
-    let symbol = symbol.trim();
-    let is_register =
-        symbol.parse::<Register>().is_ok() || symbol.parse::<ControlRegister>().is_ok();
-    if symbol.is_empty() || !is_name(symbol) || is_register {
+    let mut names = operand.split('+').map(str::trim).filter(|it| is_name(it));
+    let (Some(symbol), None) = (names.next(), names.next()) else {
+        return None;
+    };
+    if symbol.parse::<Register>().is_ok() || symbol.parse::<ControlRegister>().is_ok() {
         return None;
     }
     let reference = Reference {
         address: Address(0),
         kind,
         symbol: symbol.into(),
-        addend: addend.trim().parse().ok()?,
+        addend: sum(operand, |it| (it == symbol).then_some(0)).ok()?,
     };
     let before = &statement[..statement.len() - operands.len()];
     Some((

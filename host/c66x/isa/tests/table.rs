@@ -1,7 +1,8 @@
 //! The table's consistency, and the assembler and disassembler. No outside tool is needed.
 
 use sidecore_c66x_isa::{
-    Access, Address, Header, Instruction, Place, Register, Symbols, assemble, disassemble, forms,
+    Access, Address, Header, Instruction, Place, ReferenceKind, Register, Symbols, assemble,
+    assemble_relocatable, disassemble, forms,
 };
 
 fn instruction(text: &str) -> Instruction {
@@ -43,17 +44,20 @@ fn every_form_survives_text_and_encoding_and_no_code_has_two_meanings() {
 }
 
 #[test]
-fn an_instruction_shrinks_only_under_a_header_that_suits_it() {
-    let under = |header| Place {
-        header: Some(Header(header)),
-        ..Place::default()
+fn a_compact_code_takes_its_meaning_from_the_header() {
+    let under = |header: Option<u32>| {
+        let place = Place {
+            header: header.map(Header),
+            ..Place::default()
+        };
+        Instruction::decode_compact(0x00a0, place).map(|it| it.to_string())
     };
-    let add = instruction("sadd .L1 a16,a17,a18");
-    let header = Header::HIGH_REGISTERS | Header::SATURATES;
-    assert_eq!(add.encode_compact(under(header)), Some(0x00a0));
-    assert_eq!(add.encode_compact(under(Header::HIGH_REGISTERS)), None);
-    assert_eq!(add.encode_compact(under(Header::SATURATES)), None);
-    assert_eq!(add.encode_compact(Place::default()), None);
+    assert_eq!(under(Some(Header::SATURATES)).unwrap(), "sadd .L1 a0,a1,a2");
+    assert_eq!(
+        under(Some(Header::HIGH_REGISTERS)).unwrap(),
+        "add .L1 a16,a17,a18"
+    );
+    assert_eq!(under(None), None);
 }
 
 #[test]
@@ -123,4 +127,45 @@ fn mistakes_are_named() {
         let error = assemble(source, Address(0)).unwrap_err().to_string();
         assert!(error.contains(message), "{source}: {error}");
     }
+}
+
+#[test]
+fn a_symbol_is_left_to_the_linker_however_its_sum_is_spelt() {
+    for operand in ["table+16", "table+0x10", "16+table", "table + 20 + -4"] {
+        let code = assemble_relocatable(&format!("mvkl .S1 {operand},a0\ntable: .word 0")).unwrap();
+        let found = code
+            .references
+            .iter()
+            .map(|it| (it.kind, &*it.symbol, it.addend));
+        assert_eq!(
+            Vec::from_iter(found),
+            [(ReferenceKind::LowHalf, "table", 16)],
+            "{operand}"
+        );
+    }
+    let distance = assemble_relocatable("start: .word end+-start\nend:").unwrap();
+    assert_eq!(
+        (distance.program.words, distance.references),
+        (vec![4], vec![])
+    );
+}
+
+#[test]
+fn directives_keep_their_labels_and_take_any_number() {
+    let code = assemble_relocatable("nop\n.align 0x100\nmain: .global main\nnop").unwrap();
+    assert_eq!(code.alignment, 0x100);
+    assert_eq!(code.program.labels["main"], Address(0x100));
+}
+
+#[test]
+fn mistakes_in_relocatable_code_are_shown_as_they_were_written() {
+    let error = |source| assemble_relocatable(source).unwrap_err().to_string();
+    assert_eq!(
+        error(".section .text\nnop\n.section .data"),
+        "line 3: a file has only one section: `.section .data`"
+    );
+    assert_eq!(
+        error(".global main\nmvkl .S3 table,a0"),
+        "line 2: `S3` is no unit: `mvkl .S3 table,a0`"
+    );
 }
