@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 pub mod checks;
+mod elf;
 pub mod firmware;
 mod lines;
 pub mod link;
@@ -33,6 +34,8 @@ pub use write::write;
 
 const BITCODE_SECTION: &str = ".llvmir";
 const MANIFEST_SECTION: &str = ".sidecore";
+/// Variables of which each core has its own.
+const CORE_DATA_SECTION: &str = ".mem_l2";
 
 #[derive(Clone, Debug, thiserror::Error, PartialEq, Eq)]
 pub enum Error {

@@ -9,9 +9,8 @@ use goblin::elf::Elf;
 use serde::{Deserialize, Serialize};
 use sidecore_abi::{Address, Size};
 
-use crate::object::parse_elf;
 use crate::relocate::{self, Site};
-use crate::{Error, Layout, damaged};
+use crate::{Error, Layout, damaged, elf};
 
 const TABLE: &str = ".debug_line";
 /// Where version 5 keeps the names of files.
@@ -53,7 +52,7 @@ impl Lines {
     }
 
     pub(crate) fn read(file: &[u8], layout: &Layout) -> Result<Self, Error> {
-        let (elf, mut lines) = (parse_elf(file)?, Self::default());
+        let (elf, mut lines) = (elf::parse(file)?, Self::default());
         let offset_of = layout.symbol_offsets();
         for (index, symbol) in elf.syms.iter().enumerate().filter(|it| it.1.is_function()) {
             if let Some(start) = offset_of(index) {
@@ -109,8 +108,7 @@ fn find<T>(ranges: &[(Range<Size>, T)], offset: Size) -> Option<&T> {
 
 /// Each with its number.
 fn sections<'a>(elf: &Elf, file: &'a [u8], name: &str) -> impl Iterator<Item = (usize, &'a [u8])> {
-    let headers = elf.section_headers.iter().enumerate();
-    let named = headers.filter(move |it| elf.shdr_strtab.get_at(it.1.sh_name) == Some(name));
+    let named = elf::sections_named(elf, name);
     named.filter_map(|(index, header)| Some((index, &file[header.file_range()?])))
 }
 

@@ -2,15 +2,14 @@
 
 use goblin::elf::section_header::{SHF_GROUP, SHN_ABS, SHN_COMMON, SHN_UNDEF};
 use goblin::elf::sym::{STB_GLOBAL, STB_LOCAL, STT_FILE, STT_SECTION};
-use goblin::elf::{Elf, SectionHeader, Sym, header};
+use goblin::elf::{Elf, SectionHeader, Sym};
 use object::elf::SHT_ARM_EXIDX;
 use sidecore_abi::{Address, Size};
 
-use crate::{Error, damaged};
+use crate::{Error, damaged, elf};
 
 /// More than any device can hold.
 pub(crate) const MAX_SIZE: u64 = 1 << 31;
-const MAX_FILE_BYTES: usize = 1 << 30;
 /// A common symbol that C6000 code reaches from its data pointer.
 const SHN_SMALL_COMMON: u32 = 0xff00;
 
@@ -73,7 +72,7 @@ pub enum Definition {
 
 impl<'a> Object<'a> {
     pub fn parse(name: impl Into<String>, file: &'a [u8]) -> Result<Self, Error> {
-        let elf = parse_elf(file)?;
+        let elf = elf::parse(file)?;
         let section = |header| read_section(&elf, file, header);
         let sections = elf.section_headers.iter().map(section);
         let mut object = Self {
@@ -209,29 +208,4 @@ pub(crate) fn extent(size: u64, alignment: u64) -> Result<(Size, Size), Error> {
         true => Ok((Size(size as u32), Size(alignment as u32))),
         false => Err(damaged("a section has an impossible size or alignment")),
     }
-}
-
-/// Afterwards every section is known to lie within the file.
-pub(crate) fn parse_elf(bytes: &[u8]) -> Result<Elf<'_>, Error> {
-    if !bytes.starts_with(header::ELFMAG) {
-        return Err(Error::Foreign("it is not an ELF file".into()));
-    }
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(Error::Foreign("it is larger than 1 GiB".into()));
-    }
-    let elf = Elf::parse(bytes).map_err(damaged)?;
-    if elf.is_64 || !elf.little_endian || elf.header.e_type != header::ET_REL {
-        let cause = "it is not a relocatable, 32-bit, little-endian ELF file";
-        return Err(Error::Foreign(cause.into()));
-    }
-    let mut ranges = elf.section_headers.iter().filter_map(|it| it.file_range());
-    if ranges.any(|range| bytes.get(range).is_none()) {
-        return Err(damaged("a section lies beyond the end of the file"));
-    }
-    // Or a small file could have the same relocations read thousands of times.
-    let ranges = elf.section_headers.iter().filter_map(|it| it.file_range());
-    if ranges.map(|it| it.len() as u64).sum::<u64>() > bytes.len() as u64 {
-        return Err(damaged("its sections overlap"));
-    }
-    Ok(elf)
 }

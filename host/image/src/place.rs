@@ -5,10 +5,7 @@ use sidecore_abi::{Address, LINE, Size, Span};
 
 use crate::object::{Object, Symbol};
 use crate::program::{Addresses, Block, Program, SymbolId};
-use crate::{Error, Kernel, damaged};
-
-/// Variables of which each core has its own.
-const CORE_DATA_SECTION: &str = ".mem_l2";
+use crate::{CORE_DATA_SECTION, Error, Kernel, damaged};
 
 /// Where a program's sections lie relative to each other: code first, then data.
 pub struct Layout<'a> {

@@ -1,10 +1,11 @@
 use std::ops::Range;
 
-use goblin::elf::SectionHeader;
 use sidecore_abi::kernel;
 
-use crate::object::{Object, parse_elf};
-use crate::{BITCODE_SECTION, Error, Layout, Lines, MANIFEST_SECTION, Manifest, Target};
+use crate::object::Object;
+use crate::{
+    BITCODE_SECTION, Error, Layout, Lines, MANIFEST_SECTION, Manifest, Target, damaged, elf,
+};
 
 /// A mixed ELF that has been checked.
 #[derive(Clone, Debug)]
@@ -16,12 +17,10 @@ pub struct Image {
 
 impl Image {
     pub fn parse(bytes: Vec<u8>) -> Result<Self, Error> {
-        let elf = parse_elf(&bytes)?;
+        let elf = elf::parse(&bytes)?;
         let section = |name| {
-            let named = |it: &&SectionHeader| elf.shdr_strtab.get_at(it.sh_name) == Some(name);
-            let range = elf.section_headers.iter().find(named);
-            let range = range.and_then(SectionHeader::file_range);
-            range.ok_or_else(|| Error::Foreign(format!("it has no `{name}` section")))
+            let range = elf::section(&elf, name)?.file_range();
+            range.ok_or_else(|| damaged(format!("`{name}` has no contents")))
         };
         let manifest = Manifest::parse(&bytes[section(MANIFEST_SECTION)?])?;
         let bitcode = section(BITCODE_SECTION)?;

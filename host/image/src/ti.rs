@@ -14,14 +14,12 @@ use zerocopy::FromBytes;
 use zerocopy::little_endian::U32;
 
 use crate::object::{Binding, Definition, Object, Relocation, Section, Symbol, extent};
-use crate::{BITCODE_SECTION, Error, Kind, MANIFEST_SECTION, c6000, damaged};
+use crate::{BITCODE_SECTION, CORE_DATA_SECTION, Error, Kind, MANIFEST_SECTION, c6000, damaged};
 
 const FORM: Ctx = Ctx {
     container: Container::Little,
     le: Endian::Little,
 };
-/// Each core has its own copy of this section.
-const PER_CORE: &str = ".mem_l2";
 /// TI's name for the data pointer's value.
 const STATIC_BASE: &str = "__TI_STATIC_BASE";
 
@@ -207,14 +205,16 @@ impl<'a> File<'a> {
     fn memory(&self) -> Result<Vec<(Range<u64>, Section<'a>)>, Error> {
         let (start, count) = (self.header.e_phoff as usize, self.header.e_phnum.into());
         let segments = ProgramHeader::parse(self.bytes, start, count, FORM).map_err(damaged)?;
-        let per_core = self.section(PER_CORE).filter(|it| it.sh_size != 0);
+        let per_core = self.section(CORE_DATA_SECTION).filter(|it| it.sh_size != 0);
         let load = |segment: &ProgramHeader| {
             let contents = self.bytes.get(segment.file_range());
             let contents = contents.filter(|it| it.len() as u64 <= segment.p_memsz);
             let contents = contents.ok_or_else(|| damaged("a segment is cut short"))?;
             let (name, contents, size) = match per_core {
                 // The kernels' `local` variables follow it.
-                Some(it) if it.sh_addr == segment.p_vaddr => (PER_CORE, &[][..], it.sh_size),
+                Some(it) if it.sh_addr == segment.p_vaddr => {
+                    (CORE_DATA_SECTION, &[][..], it.sh_size)
+                }
                 _ if segment.is_executable() => (".text", contents, segment.p_memsz),
                 _ => (".data", contents, segment.p_memsz),
             };

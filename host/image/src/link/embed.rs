@@ -8,6 +8,7 @@ use sidecore_abi::Size;
 
 use crate::object::{Definition, Object, Relocation};
 use crate::program::{Program, SectionId, SymbolId};
+use crate::write::{failed, fill, finish, symbol_type};
 use crate::{Error, c6000, damaged};
 
 /// Code reaches these at short distances from the data pointer.
@@ -24,7 +25,6 @@ pub struct Seam<'a> {
 }
 
 pub fn embed(own: &[u8], others: Vec<Object>, seam: &Seam) -> Result<Vec<u8>, Error> {
-    let failed = |cause: object::build::Error| Error::Write(cause.to_string());
     let mut program = Program::default();
     others.into_iter().try_for_each(|it| program.add(it))?;
     let builder = Builder::read32(own).map_err(failed)?;
@@ -41,9 +41,7 @@ pub fn embed(own: &[u8], others: Vec<Object>, seam: &Seam) -> Result<Vec<u8>, Er
     output.define_wanted(seam.prefix)?;
     output.add_data_pointer(&sections)?;
     (sections.iter()).try_for_each(|&it| output.add_relocations(it))?;
-    let mut file = Vec::new();
-    output.builder.write(&mut file).map_err(failed)?;
-    Ok(file)
+    finish(output.builder)
 }
 
 fn imports<'a>(
@@ -83,18 +81,12 @@ impl Output<'_> {
         let (section, added) = (self.program.section(id), self.builder.sections.add());
         added.name = section.name.into();
         added.sh_addralign = section.alignment.0.into();
-        added.sh_flags = match section.is_code {
-            true => elf::SHF_ALLOC | elf::SHF_EXECINSTR,
-            false => elf::SHF_ALLOC | elf::SHF_WRITE,
-        };
-        (added.sh_type, added.data) = if section.contents.is_empty() {
-            let size = section.size.0.into();
-            (elf::SHT_NOBITS, SectionData::UninitializedData(size))
-        } else {
-            let mut contents = section.contents.to_vec();
-            contents.resize(section.size.bytes(), 0);
-            (elf::SHT_PROGBITS, SectionData::Data(contents.into()))
-        };
+        fill(
+            added,
+            section.contents.into(),
+            section.size,
+            section.is_code,
+        );
         self.sections.insert(id, added.id());
     }
 
@@ -112,12 +104,7 @@ impl Output<'_> {
     fn define(&mut self, own: build::SymbolId, id: SymbolId) -> Result<(), Error> {
         let (symbol, added) = (self.program.symbol(id), self.builder.symbols.get_mut(own));
         added.name = symbol.name.into();
-        let kind = if symbol.is_function {
-            elf::STT_FUNC
-        } else {
-            elf::STT_NOTYPE
-        };
-        added.set_st_info(elf::STB_LOCAL, kind);
+        added.set_st_info(elf::STB_LOCAL, symbol_type(symbol.is_function));
         match symbol.definition {
             Definition::In { offset, .. } => {
                 let section = self.program.home(id).and_then(|it| self.sections.get(&it));

@@ -5,6 +5,7 @@ use object::{Endianness, elf};
 use sidecore_abi::{Address, Size};
 
 use crate::Error;
+use crate::write::{fill, finish, symbol_type};
 
 #[derive(Default)]
 pub struct Executable<'a> {
@@ -24,6 +25,7 @@ pub struct Segment<'a> {
     pub contents: Vec<u8>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Name<'a> {
     pub name: &'a str,
     pub address: Address,
@@ -50,18 +52,12 @@ impl Executable<'_> {
             symbol.name = name.name.into();
             symbol.section = Some(sections[name.segment]);
             symbol.st_value = name.address.0.into();
-            symbol.set_st_info(
-                if name.is_local {
-                    elf::STB_LOCAL
-                } else {
-                    elf::STB_GLOBAL
-                },
-                if name.is_function {
-                    elf::STT_FUNC
-                } else {
-                    elf::STT_NOTYPE
-                },
-            );
+            let binding = if name.is_local {
+                elf::STB_LOCAL
+            } else {
+                elf::STB_GLOBAL
+            };
+            symbol.set_st_info(binding, symbol_type(name.is_function));
         }
         for (name, kind, data) in [
             (".symtab", elf::SHT_SYMTAB, SectionData::Symbol),
@@ -71,10 +67,7 @@ impl Executable<'_> {
             let section = builder.sections.add();
             (section.name, section.sh_type, section.data) = (name.into(), kind, data);
         }
-        let mut file = Vec::new();
-        let written = builder.write(&mut file);
-        written.map_err(|cause| Error::Write(cause.to_string()))?;
-        Ok(file)
+        finish(builder)
     }
 }
 
@@ -91,22 +84,13 @@ fn add_segment<'a>(
     section.sh_addralign = segment.alignment.0.into();
     section.sh_offset = offset.next_multiple_of(section.sh_addralign);
     *offset = section.sh_offset + segment.contents.len() as u64;
-    (section.sh_type, section.data) = match segment.contents.is_empty() {
-        true => (
-            elf::SHT_NOBITS,
-            SectionData::UninitializedData(section.sh_size),
-        ),
-        false => (
-            elf::SHT_PROGBITS,
-            SectionData::Data(segment.contents.into()),
-        ),
-    };
-    let (section_access, access) = match segment.is_code {
-        true => (elf::SHF_EXECINSTR, elf::PF_X),
-        false => (elf::SHF_WRITE, elf::PF_W),
-    };
-    section.sh_flags = elf::SHF_ALLOC | section_access;
+    fill(section, segment.contents, segment.size, segment.is_code);
     if section.sh_size != 0 {
+        let access = if segment.is_code {
+            elf::PF_X
+        } else {
+            elf::PF_W
+        };
         let loader = builder.segments.add();
         (loader.p_type, loader.p_flags) = (elf::PT_LOAD, elf::PF_R | access);
         loader.p_align = section.sh_addralign;

@@ -15,7 +15,7 @@ use self::executable::{Executable, Name, Segment};
 pub use self::script::Script;
 use self::script::{Item, Output};
 use crate::Error;
-use crate::object::{Binding, Definition, Object};
+use crate::object::{Binding, Object};
 use crate::program::{Addresses, Block, Program, SectionId, SymbolId};
 
 /// Collects the inputs. Their order matters only where two archives define one name.
@@ -32,6 +32,9 @@ struct Located<'s> {
     block: Block,
     base: Address,
 }
+
+/// A script's symbols.
+type Labels<'s> = BTreeMap<&'s str, Name<'s>>;
 
 impl<'a> Linker<'a> {
     /// Adds an object or an `ar` archive.
@@ -52,12 +55,11 @@ impl<'a> Linker<'a> {
     /// Gives an ELF executable. `regions` are the memories that the script may name.
     pub fn link(mut self, script: &Script, regions: &[(&str, Region)]) -> Result<Vec<u8>, Error> {
         self.take_members(script)?;
-        let mut labels = BTreeMap::new();
-        let outputs = self.locate(script, regions, &mut labels)?;
+        let (outputs, labels) = self.locate(script, regions)?;
         self.check_imports(&labels)?;
         let addresses = Addresses {
             sections: outputs.iter().flat_map(|it| it.block.at(it.base)).collect(),
-            import: &|name| labels.get(name).map(|&(address, _)| address),
+            import: &|name| labels.get(name).map(|it| it.address),
         };
 
         let mut executable = Executable::default();
@@ -65,15 +67,7 @@ impl<'a> Linker<'a> {
             executable.segments.push(self.segment(located, &addresses)?);
         }
         executable.names = self.names(&outputs, &addresses)?;
-        executable
-            .names
-            .extend(labels.iter().map(|(name, &(address, segment))| Name {
-                name,
-                address,
-                segment,
-                is_local: false,
-                is_function: false,
-            }));
+        executable.names.extend(labels.values());
         if let Some(entry) = &script.entry {
             let undefined = || Error::Script(format!("nothing defines its entry, `{entry}`"));
             let symbol = self.program.find(entry).ok_or_else(undefined)?;
@@ -95,15 +89,14 @@ impl<'a> Linker<'a> {
         (needed.into_iter()).try_for_each(|it| self.program.add(self.members[it].clone()))
     }
 
-    /// Gives each output its address. `labels` gets the script's symbols and their outputs' numbers.
+    /// Gives each output and each of the script's symbols its address.
     fn locate<'s>(
         &self,
         script: &'s Script,
         regions: &[(&str, Region)],
-        labels: &mut BTreeMap<&'s str, (Address, usize)>,
-    ) -> Result<Vec<Located<'s>>, Error> {
+    ) -> Result<(Vec<Located<'s>>, Labels<'s>), Error> {
         let mut left: Vec<SectionId> = self.program.sections().collect();
-        let (mut ends, mut outputs) = (BTreeMap::new(), Vec::new());
+        let (mut ends, mut outputs, mut labels) = (BTreeMap::new(), Vec::new(), Labels::new());
         for output in &script.outputs {
             let (mut block, mut offsets) = (Block::default(), Vec::new());
             block.reserve(Size(0), output.alignment)?;
@@ -132,8 +125,16 @@ impl<'a> Linker<'a> {
                 return Err(Error::Script(problem));
             }
             let base = Address(start as u32);
-            let place = |(name, offset)| (name, (base + offset, outputs.len()));
-            labels.extend(offsets.into_iter().map(place));
+            for (name, offset) in offsets {
+                let label = Name {
+                    name,
+                    address: base + offset,
+                    segment: outputs.len(),
+                    is_local: false,
+                    is_function: false,
+                };
+                labels.insert(name, label);
+            }
             outputs.push(Located {
                 output,
                 block,
@@ -144,7 +145,7 @@ impl<'a> Linker<'a> {
             .iter()
             .find(|&&id| self.program.section(id).size != Size(0))
         {
-            None => Ok(outputs),
+            None => Ok((outputs, labels)),
             Some(&id) => Err(Error::Script(format!(
                 "it has no place for `{}` of {}",
                 self.program.section(id).name,
@@ -154,13 +155,11 @@ impl<'a> Linker<'a> {
     }
 
     /// Only a name that is used must be defined: assemblers declare others too.
-    fn check_imports<T>(&self, labels: &BTreeMap<&str, T>) -> Result<(), Error> {
+    fn check_imports(&self, labels: &Labels) -> Result<(), Error> {
         let (mut seen, mut missing) = (HashSet::new(), Vec::new());
-        for id in self.program.sections() {
-            let object = &self.program.objects[id.object];
-            for relocation in &self.program.section(id).relocations {
-                let symbol = object.symbols[relocation.symbol];
-                if (symbol.definition, symbol.binding) == (Definition::Elsewhere, Binding::Global)
+        for object in &self.program.objects {
+            for symbol in object.used_imports() {
+                if symbol.binding == Binding::Global
                     && self.program.find(symbol.name).is_none()
                     && !labels.contains_key(symbol.name)
                     && seen.insert(symbol.name)
