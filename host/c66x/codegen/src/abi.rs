@@ -45,13 +45,13 @@ pub const CALLER_SAVED: RegisterSet = RegisterSet(!CALLEE_SAVED.0);
 pub fn preserved_by(function: &str) -> RegisterSet {
     let changed = match function.strip_prefix("__c6xabi_") {
         Some("divi") => set(&[a(0), a(1), a(2), a(6), b(5)]),
-        Some("divu" | "divremu") => set(&[a(0), a(1), a(2), a(6)]),
+        Some("divu") => set(&[a(0), a(1), a(2), a(6)]),
+        Some("divremu") => set(&[a(0), a(1), a(2), a(5), a(6)]),
         Some("remi" | "divremi") => set(&[a(1), a(2), a(5), a(6)]),
         Some("remu") => set(&[a(1), a(5), a(7)]),
-        Some("strasgi" | "strasgi_64plus") => return RegisterSet(!set(&[a(30), a(31), b(30), b(31)]).0),
+        Some("strasgi" | "strasgi_64plus") => return !set(&[a(30), a(31), b(30), b(31)]),
         _ => return CALLEE_SAVED,
     };
-    let remainder = if function.contains("divrem") { set(&[a(5)]) } else { set(&[]) };
     let always = set(&[RESULT, b(0), b(1), b(2), RETURN_ADDRESS, b(4), b(30), b(31)]);
-    RegisterSet(!(changed.0 | remainder.0 | always.0))
+    !(changed | always)
 }

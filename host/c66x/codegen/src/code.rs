@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use rustc_hash::FxHashMap;
 use sidecore_c66x_isa::{Instruction, RegisterSet};
 
 use crate::line::Line;
@@ -56,6 +57,6 @@ impl Hash for Code {
 pub struct Schedule {
     pub cycles: Vec<Cycle>,
     /// The cycle at which each block that is branched to begins.
-    pub starts: Vec<(BlockId, usize)>,
+    pub starts: FxHashMap<BlockId, usize>,
     pub tables: Vec<Table>,
 }

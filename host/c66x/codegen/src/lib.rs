@@ -8,6 +8,7 @@
 mod abi;
 mod code;
 mod emit;
+mod error;
 mod line;
 mod machine;
 mod mir;
@@ -15,7 +16,9 @@ mod pipeline;
 mod registers;
 mod schedule;
 mod select;
+mod shape;
 mod symbols;
+mod tally;
 mod transform;
 
 use std::collections::HashMap;
@@ -23,29 +26,15 @@ use std::collections::HashMap;
 use sidecore_llvm::{Linkage, Module, Value};
 
 use crate::emit::{CODE_SECTION, Object};
+pub use crate::error::Error;
 use crate::machine::Machine;
 use crate::mir::Kind;
 use crate::pipeline::Pipeline;
-use crate::select::Unsupported;
 pub use crate::select::{INSTRUCTION_PREFIX, has_instruction};
 use crate::symbols::{Link, Symbols};
 
 /// The layout of types that the optimiser should work with.
 pub const DATA_LAYOUT: &str = "e-p:32:32-i64:64-n32-S64";
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{}the C66x code generator cannot translate {construct}, in `{symbol}`",
-        line.as_ref().map_or(String::new(), |(file, line)| format!("{file}:{line}: ")))]
-    Unsupported {
-        construct: String,
-        symbol: String,
-        /// The file and the line, if the module has them.
-        line: Option<(String, u32)>,
-    },
-    #[error("the C66x code generator is at fault: {0}")]
-    Internal(String),
-}
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -60,13 +49,18 @@ pub struct Options {
 #[derive(Default)]
 pub struct Compiled {
     pub object: Vec<u8>,
-    /// Each function's bytes of stack, and those that it calls.
-    frames: HashMap<String, (u32, Vec<String>)>,
+    frames: HashMap<String, Frame>,
     /// The IR after each pass.
     pub dump: String,
     pub assembly: String,
     /// A line for each innermost loop.
     pub loops: Vec<String>,
+}
+
+/// A function's own bytes of stack, and the functions that it calls.
+struct Frame {
+    bytes: u32,
+    callees: Vec<String>,
 }
 
 impl Compiled {
@@ -76,12 +70,15 @@ impl Compiled {
     }
 
     fn deepest<'a>(&'a self, function: &'a str, known: &mut HashMap<&'a str, u32>) -> u32 {
-        let (Some((own, callees)), None) = (self.frames.get(function), known.get(function)) else {
-            return known.get(function).copied().unwrap_or(0);
+        if let Some(&bytes) = known.get(function) {
+            return bytes;
+        }
+        let Some(frame) = self.frames.get(function) else {
+            return 0;
         };
         known.insert(function, 0);
-        let below = callees.iter().map(|it| self.deepest(it, known)).max();
-        let bytes = own.saturating_add(below.unwrap_or(0));
+        let below = frame.callees.iter().map(|it| self.deepest(it, known)).max();
+        let bytes = frame.bytes.saturating_add(below.unwrap_or(0));
         known.insert(function, bytes);
         bytes
     }
@@ -104,13 +101,13 @@ pub fn compile(module: &Module, options: Options) -> Result<Compiled, Error> {
         };
         let schedule = pipeline.run()?;
         let callees = function.ops().filter_map(|op| match op.kind {
-            Kind::Call(call) => Some(symbols.all[call.callee?.symbol.0].name.clone()),
+            Kind::Call(call) => Some(symbols.name(call.callee?.symbol).into()),
             _ => None,
         });
-        let frame = (
-            function.frame.bytes + function.frame.bytes_below,
-            callees.collect(),
-        );
+        let frame = Frame {
+            bytes: function.frame.bytes + function.frame.bytes_below,
+            callees: callees.collect(),
+        };
         compiled.frames.insert(function.name, frame);
         let section = source.section().unwrap_or(CODE_SECTION.into());
         let (id, heading) = (symbols.id(source), symbols.files.line_of(source));
@@ -137,14 +134,4 @@ pub fn compile(module: &Module, options: Options) -> Result<Compiled, Error> {
         .write(&symbols)
         .map_err(|it| Error::Internal(it.to_string()))?;
     Ok(compiled)
-}
-
-impl Unsupported {
-    fn within(self, symbol: String) -> Error {
-        Error::Unsupported {
-            construct: self.0,
-            symbol,
-            line: None,
-        }
-    }
 }

@@ -1,15 +1,15 @@
 //! The passes, in order.
 
 use crate::code::Schedule;
+use crate::error::{Error, Unsupported};
 use crate::machine::Machine;
 use crate::mir::{Form, Function, Kind, verify};
 use crate::registers::{allocate, coalesce, forward, frame, sides};
 use crate::schedule::{layout, order, pipelining, region};
-use crate::select::Unsupported;
 use crate::transform::{
     addresses, alignment, counting, loops, lower, predicate, rotate, simd, streams, tidy,
 };
-use crate::{Compiled, Error, Options};
+use crate::{Compiled, Options};
 
 pub struct Pipeline<'a> {
     pub function: &'a mut Function,
@@ -23,7 +23,7 @@ impl Pipeline<'_> {
         use Form::*;
         let machine = self.machine;
         self.pass("select", Ssa, tidy::run)?;
-        self.settled("predicate", |it| predicate::run(it, machine, false))?;
+        self.settled("predicate", |it| predicate::run(it, machine))?;
         self.settled("addresses", addresses::run)?;
         if !self.options.is_plain {
             self.settled("simd", simd::run)?;
@@ -31,7 +31,7 @@ impl Pipeline<'_> {
         }
         self.pass("count", Ssa, counting::run)?;
         self.settled("streams", streams::run)?;
-        self.settled("chain", |it| predicate::run(it, machine, true))?;
+        self.settled("chain", |it| predicate::chain(it, machine))?;
         let lowered = self.settled("lower", |it| lower::run(it, machine))?;
         lowered.map_err(|kind| self.refuse(kind))?;
         self.pass("rotate", Ssa, |it| rotate::run(it, machine))?;
@@ -62,7 +62,6 @@ impl Pipeline<'_> {
         run: impl FnOnce(&mut Function) -> T,
     ) -> Result<T, Error> {
         let outcome = run(self.function);
-
         if self.options.dumps {
             self.compiled.dump += &format!("; after {name}\n{}\n", self.function);
         }

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use rustc_hash::FxHashMap;
-use sidecore_llvm::{Layout, Linkage, Module, Opcode, TypeKind, Value};
+use sidecore_llvm::{Layout, Linkage, Module, Opcode, Value};
 
 use crate::line::Files;
+use crate::shape::{element_steps, is_blank};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SymbolId(pub usize);
@@ -70,6 +71,10 @@ impl Symbols {
         self.by_value[&value]
     }
 
+    pub fn name(&self, symbol: SymbolId) -> &str {
+        &self.all[symbol.0].name
+    }
+
     /// For data that the generator adds.
     pub fn anonymous(&mut self) -> Location {
         let (symbol, binding) = (SymbolId(self.all.len()), Binding::Local);
@@ -99,7 +104,7 @@ impl Symbols {
             return Some(Link::Address(Location { symbol, offset: 0 }));
         }
         if !constant.is_expression() {
-            let is_null = constant.is_constant() && (constant.is_undefined() || constant.is_zero());
+            let is_null = constant.is_constant() && is_blank(constant);
             return constant
                 .integer()
                 .or(is_null.then_some(0))
@@ -126,25 +131,4 @@ impl Symbols {
             }
         })
     }
-}
-
-/// The counts and sizes whose products a `getelementptr` adds to its base.
-pub fn element_steps(address: Value, layout: Layout) -> Vec<(Value, i64)> {
-    let mut outer = None::<sidecore_llvm::Type>;
-    let step = |index: Value| {
-        let (inner, count, size) = match outer {
-            Some(ty) if ty.kind() == TypeKind::LLVMStructTypeKind => {
-                let number = index.members().next().unwrap_or(index).integer();
-                let field = number.expect("a field's number is constant") as u32;
-                (ty.field(field), Value::word(1), layout.offset(ty, field))
-            }
-            _ => {
-                let element = outer.map_or(address.indexed_type(), |it| it.element());
-                (element, index, layout.size(element))
-            }
-        };
-        outer = Some(inner);
-        (count, size.cast_signed())
-    };
-    address.operands().skip(1).map(step).collect()
 }

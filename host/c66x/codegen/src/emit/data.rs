@@ -1,9 +1,11 @@
 //! Global variables.
 
+use sidecore_c66x_isa::ReferenceKind;
 use sidecore_llvm::{Layout, Value};
 
-use super::{CONSTANT_SECTION, Contents, Object, Relocation, RelocationKind, Section};
-use crate::select::{Result, Unsupported, constant_bits, shape};
+use super::{CONSTANT_SECTION, Contents, Object, Section};
+use crate::error::{Result, Unsupported, unsupported};
+use crate::shape::{self, constant_bits, is_blank};
 use crate::symbols::{Link, Symbols};
 
 impl Object {
@@ -21,22 +23,11 @@ impl Object {
         };
         let name = variable.section().unwrap_or(usual.into());
         let size = u32::try_from(layout.size(initial.ty())).ok();
-        let defined = size.and_then(|size| {
-            self.define(
-                symbols.id(variable),
-                &name,
-                contents,
-                size,
-                variable.variable_alignment(layout),
-            )
-        });
+        let (symbol, alignment) = (symbols.id(variable), variable.variable_alignment(layout));
+        let defined = size.and_then(|size| self.define(symbol, &name, contents, size, alignment));
         let (section, offset) = defined.ok_or_else(|| Unsupported("2 GiB of variables".into()))?;
         section.fill(offset, initial, layout, symbols)
     }
-}
-
-fn is_blank(constant: Value) -> bool {
-    constant.is_undefined() || constant.is_zero()
 }
 
 impl Section {
@@ -53,19 +44,11 @@ impl Section {
         let bits = match symbols.link(constant, layout) {
             Some(Link::Number(number)) => number.into(),
             Some(Link::Address(target)) => {
-                let kind = RelocationKind::Word;
-                self.relocations.push(Relocation {
-                    offset,
-                    kind,
-                    target,
-                });
+                self.refer(offset, ReferenceKind::Word, target);
                 0
             }
             None if constant.is_expression() => {
-                return Err(Unsupported(format!(
-                    "the initialiser `{}`",
-                    constant.spelling()
-                )));
+                return unsupported(format!("the initialiser `{}`", constant.spelling()));
             }
             None => constant_bits(constant)?,
         };

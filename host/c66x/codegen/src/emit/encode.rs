@@ -2,13 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidecore_c66x_isa::Mnemonic::{B, Mvkh, Nop, Spkernel};
-use sidecore_c66x_isa::{Address, FETCH_PACKET_BYTES, Instruction, Operand};
+use sidecore_c66x_isa::{Address, FETCH_PACKET_BYTES, Instruction, Operand, ReferenceKind};
 
 use super::lines::Sequence;
-use super::{CONSTANT_SECTION, Contents, Object, Relocation, RelocationKind};
+use super::{CONSTANT_SECTION, Contents, Object, Section};
 use crate::code::{Cycle, Issue, Reference, Schedule};
+use crate::error::{Result, Unsupported};
 use crate::line::Line;
-use crate::select::{Result, Unsupported};
 use crate::symbols::{Location, SymbolId};
 
 const LONGEST_NOP: usize = 9;
@@ -41,6 +41,26 @@ fn packets(cycles: &[Cycle], targets: &FxHashSet<usize>) -> Vec<(usize, Cycle)> 
     packets
 }
 
+/// The cycle that an instruction of this cycle branches to, or returns to.
+fn target(schedule: &Schedule, cycle: usize, issue: &Issue) -> Option<usize> {
+    match issue.reference? {
+        Reference::Block(block) => Some(schedule.starts[&block]),
+        Reference::Cycles(distance) => cycle.checked_add_signed(distance),
+        Reference::Symbol(_) => None,
+    }
+}
+
+fn targets(schedule: &Schedule) -> FxHashSet<usize> {
+    let cycles = schedule.cycles.iter().enumerate();
+    let named =
+        cycles.flat_map(|(at, all)| all.iter().filter_map(move |it| target(schedule, at, it)));
+    named.chain(schedule.starts.values().copied()).collect()
+}
+
+fn too_long() -> Unsupported {
+    Unsupported("a function of more than 4 MiB".into())
+}
+
 impl Object {
     pub fn add_function(
         &mut self,
@@ -50,91 +70,62 @@ impl Object {
         heading: Line,
         schedule: &Schedule,
     ) -> Result {
-        let starts = FxHashMap::from_iter(schedule.starts.iter().copied());
-        let target = |cycle: usize, issue: &Issue| match issue.reference? {
-            Reference::Block(block) => Some(starts[&block]),
-            Reference::Cycles(distance) => cycle.checked_add_signed(distance),
-            Reference::Symbol(_) => None,
-        };
-        let issues = schedule
-            .cycles
-            .iter()
-            .enumerate()
-            .flat_map(|(at, all)| all.iter().map(move |it| (at, it)));
-        let targets = issues.filter_map(|(cycle, issue)| target(cycle, issue));
-        let targets = targets.chain(starts.values().copied()).collect();
         // The last cycle is where a call that never returns would return to.
-        let packets = packets(&[&schedule.cycles[..], &[Vec::new()]].concat(), &targets);
-        let size = packets.iter().map(|it| 4 * it.1.len() as u32).sum::<u32>();
-        let too_long = || Unsupported("a function of more than 4 MiB".into());
+        let cycles = [&schedule.cycles[..], &[Vec::new()]].concat();
+        let packets = packets(&cycles, &targets(schedule));
+        let (mut offsets, mut size) = (FxHashMap::default(), 0);
+        for (cycle, packet) in &packets {
+            offsets.insert(*cycle, size);
+            size += 4 * packet.len() as u32;
+        }
         let size = size.next_multiple_of(FETCH_PACKET_BYTES);
-        let defined = self.define(
-            symbol,
-            section,
-            Contents::Code,
-            size,
-            alignment.max(FETCH_PACKET_BYTES),
-        );
+        let alignment = alignment.max(FETCH_PACKET_BYTES);
+        let defined = self.define(symbol, section, Contents::Code, size, alignment);
         let (section, start) = defined.ok_or_else(too_long)?;
-        let (mut offset, mut lines) = (start, Sequence::new(symbol, size, heading));
-        let addresses =
-            FxHashMap::from_iter(packets.iter().scan(offset, |end, (cycle, packet)| {
-                Some((
-                    *cycle,
-                    Address(std::mem::replace(end, *end + 4 * packet.len() as u32)),
-                ))
-            }));
+
+        let mut lines = Sequence::new(symbol, size, heading);
         for (cycle, packet) in packets {
             let last = packet.len() - 1;
             for (index, mut issue) in packet.into_iter().enumerate() {
-                if let Some(cycle) = target(cycle, &issue) {
-                    issue.instruction.operands[0] = Operand::Target(addresses[&cycle]);
+                if let Some(cycle) = target(schedule, cycle, &issue) {
+                    issue.instruction.operands[0] =
+                        Operand::Target(Address(start + offsets[&cycle]));
                 }
-                if let Some(Reference::Symbol(target)) = issue.reference {
-                    let (kind, blank) = match issue.instruction.mnemonic() {
-                        B => (
-                            RelocationKind::Branch,
-                            Operand::Target(Address(offset).fetch_packet()),
-                        ),
-                        Mvkh => (RelocationKind::HighHalf, Operand::Constant(0)),
-                        _ => (RelocationKind::LowHalf, Operand::Constant(0)),
-                    };
-                    issue.instruction.operands[0] = blank;
-                    section.relocations.push(Relocation {
-                        offset,
-                        kind,
-                        target,
-                    });
-                }
-                let code = issue
-                    .instruction
-                    .encode(Address(offset).into())
-                    .ok_or_else(too_long)?;
-                section.put(
-                    offset,
-                    &(code | if index < last { PARALLEL } else { 0 }).to_le_bytes(),
-                );
-                lines.note(offset - start, issue.line);
-                offset += 4;
+                let offset = offsets[&cycle] + 4 * index as u32;
+                lines.note(offset, issue.line);
+                section.put_instruction(start + offset, issue, index < last)?;
             }
         }
         self.sequences.push(lines);
+
         for table in &schedule.tables {
             let size = 4 * table.entries.len() as u32;
             let defined = self.define(table.symbol, CONSTANT_SECTION, Contents::Constants, size, 4);
             let (section, first) = defined.ok_or_else(too_long)?;
-            for (entry, offset) in table.entries.iter().zip((first..).step_by(4)) {
-                let target = Location {
-                    symbol,
-                    offset: (addresses[&starts[&entry.to]].0 - start).cast_signed(),
-                };
-                section.relocations.push(Relocation {
-                    offset,
-                    kind: RelocationKind::Word,
-                    target,
-                });
+            for (entry, place) in table.entries.iter().zip((first..).step_by(4)) {
+                let offset = offsets[&schedule.starts[&entry.to]].cast_signed();
+                section.refer(place, ReferenceKind::Word, Location { symbol, offset });
             }
         }
+        Ok(())
+    }
+}
+
+impl Section {
+    fn put_instruction(&mut self, offset: u32, issue: Issue, is_parallel: bool) -> Result {
+        let (mut instruction, here) = (issue.instruction, Address(offset));
+        if let Some(Reference::Symbol(target)) = issue.reference {
+            let (kind, blank) = match instruction.mnemonic() {
+                B => (ReferenceKind::Branch, Operand::Target(here.fetch_packet())),
+                Mvkh => (ReferenceKind::HighHalf, Operand::Constant(0)),
+                _ => (ReferenceKind::LowHalf, Operand::Constant(0)),
+            };
+            instruction.operands[0] = blank;
+            self.refer(offset, kind, target);
+        }
+        let code = instruction.encode(here.into()).ok_or_else(too_long)?;
+        let code = code | if is_parallel { PARALLEL } else { 0 };
+        self.put(offset, &code.to_le_bytes());
         Ok(())
     }
 }

@@ -5,8 +5,9 @@ use gimli::write::{
     self as dwarf, DebugLine, EndianVec, LineProgram, LineString, RelocateWriter, RelocationTarget,
 };
 use gimli::{Encoding, Format, LineEncoding, LittleEndian};
+use sidecore_c66x_isa::ReferenceKind;
 
-use super::{Contents, Object, Relocation, RelocationKind, Section};
+use super::{Contents, Object, Relocation, Section};
 use crate::line::{Files, Line, Position};
 use crate::symbols::{Location, SymbolId};
 
@@ -110,7 +111,7 @@ impl RelocateWriter for Table {
         };
         self.relocations.push(Relocation {
             offset: relocation.offset as u32,
-            kind: RelocationKind::Word,
+            kind: ReferenceKind::Word,
             target: Location {
                 symbol: SymbolId(symbol),
                 offset: relocation.addend as i32,

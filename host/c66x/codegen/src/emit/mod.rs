@@ -7,25 +7,16 @@ mod lines;
 
 use std::collections::HashMap;
 
-use sidecore_c66x_isa::{Address, disassemble};
+use sidecore_c66x_isa::{Address, ReferenceKind, disassemble};
 
 use crate::symbols::{Location, SymbolId, Symbols};
 
 pub const CODE_SECTION: &str = ".text";
 const CONSTANT_SECTION: &str = ".const";
 
-/// By their numbers in the EABI.
-#[derive(Clone, Copy)]
-enum RelocationKind {
-    Word = 1,
-    Branch = 4,
-    LowHalf = 9,
-    HighHalf = 10,
-}
-
 struct Relocation {
     offset: u32,
-    kind: RelocationKind,
+    kind: ReferenceKind,
     target: Location,
 }
 
@@ -108,7 +99,6 @@ impl Object {
 
     /// The code as text, with each relocation's symbol beside its instruction.
     pub fn listing(&self, symbols: &Symbols) -> String {
-        let name = |symbol: SymbolId| symbols.all[symbol.0].name.as_str();
         let mut listing = String::new();
         for (index, section) in self
             .sections
@@ -118,7 +108,7 @@ impl Object {
         {
             let labels = self.definitions.iter().filter(|it| it.section == index);
             let labels = labels
-                .map(|it| (name(it.symbol), Address(it.offset)))
+                .map(|it| (symbols.name(it.symbol), Address(it.offset)))
                 .collect();
             let targets = section
                 .relocations
@@ -129,7 +119,8 @@ impl Object {
                 listing += &match line.get(..8).and_then(|it| targets.get(it)) {
                     Some(target) => {
                         let code = line.split("  ;").next().unwrap_or(line);
-                        format!("{code}  ; {}{:+}\n", name(target.symbol), target.offset)
+                        let name = symbols.name(target.symbol);
+                        format!("{code}  ; {name}{:+}\n", target.offset)
                     }
                     None => format!("{line}\n"),
                 };
@@ -154,6 +145,14 @@ impl Object {
 }
 
 impl Section {
+    fn refer(&mut self, offset: u32, kind: ReferenceKind, target: Location) {
+        self.relocations.push(Relocation {
+            offset,
+            kind,
+            target,
+        });
+    }
+
     fn put(&mut self, offset: u32, bytes: &[u8]) {
         let (start, end) = (offset as usize, offset as usize + bytes.len());
         self.bytes.resize(self.bytes.len().max(end), 0);

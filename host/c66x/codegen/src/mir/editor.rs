@@ -8,6 +8,7 @@ use sidecore_c66x_isa::Mnemonic;
 
 use super::{BlockId, Function, Kind, Op, Range, Tuple, Value, Word, tuple};
 use crate::line::Line;
+use crate::symbols::Location;
 
 #[derive(Clone, Default)]
 struct Origin {
@@ -46,12 +47,7 @@ fn resolve(replacements: &FxHashMap<Value, Value>, value: Value) -> Value {
 
 fn record(origins: &mut [Origin], block: BlockId, op: &Op) {
     let mut shared = None;
-    for value in op
-        .results
-        .iter()
-        .chain(&op.stepped)
-        .filter(|it| it.is_virtual())
-    {
+    for value in op.outputs().filter(|it| it.is_virtual()) {
         let origin = &mut origins[value.index()];
         origin.block = Some(block);
         if origin.op.as_deref() != Some(op) {
@@ -64,14 +60,12 @@ impl<'a> Editor<'a> {
     pub fn new(function: &'a mut Function) -> Self {
         let mut origins = function.per_value(Origin::default());
         for block in function.block_ids() {
-            function[block]
-                .parameters
-                .iter()
-                .for_each(|it| origins[it.index()].block = Some(block));
-            function[block]
-                .ops
-                .iter()
-                .for_each(|op| record(&mut origins, block, op));
+            for parameter in &function[block].parameters {
+                origins[parameter.index()].block = Some(block);
+            }
+            for op in &function[block].ops {
+                record(&mut origins, block, op);
+            }
         }
         Self {
             function,
@@ -148,6 +142,16 @@ impl<'a> Editor<'a> {
         self.origin(word)
             .and_then(|it| it.block)
             .unwrap_or(Function::ENTRY)
+    }
+
+    /// Whether the block that is being edited defines it.
+    pub fn is_local(&self, word: Word) -> bool {
+        self.home(word) == self.block
+    }
+
+    /// [`Self::binary_definition`], if that is in the block that is being edited.
+    pub fn local_definition(&self, word: Word) -> Option<(Mnemonic, Word, Word)> {
+        self.binary_definition(word).filter(|_| self.is_local(word))
     }
 
     pub fn range(&self, word: Word) -> Range {
@@ -247,10 +251,16 @@ impl<'a> Editor<'a> {
     }
 
     pub fn materialise(&mut self, word: Word) -> Value {
-        word.value().unwrap_or_else(|| {
-            let copy = self.emit(Op::new(Kind::Copy, [tuple(&[word])]), 1);
-            copy[0].value().expect("a result is a value")
-        })
+        word.value().unwrap_or_else(|| self.copy(word))
+    }
+
+    pub fn copy(&mut self, word: impl Into<Word>) -> Value {
+        let copy = self.emit(Op::new(Kind::Copy, [tuple(&[word.into()])]), 1);
+        copy[0].value().expect("a result is a value")
+    }
+
+    pub fn address(&mut self, location: Location) -> Word {
+        self.emit(Op::new(Kind::Address(location), []), 1)[0]
     }
 
     /// An instruction on words that gives one.

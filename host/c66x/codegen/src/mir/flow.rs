@@ -92,13 +92,39 @@ impl Flow {
 
     /// A guess at how often a block runs, for each call.
     pub fn frequency(&self, function: &Function, block: BlockId) -> f32 {
-        let depth =
-            self.depth(block) - usize::from(function[block].is_fallback).min(self.depth(block));
+        let depth = self
+            .depth(block)
+            .saturating_sub(function[block].is_fallback.into());
         8f32.powi(depth.min(8) as i32)
     }
 }
 
+/// Nothing leads to the entry. `is_new` must hold only the first time that it is asked about a block.
+pub fn reverse_post_order<B: Copy, I: Iterator<Item = B>>(
+    entry: B,
+    successors: impl Fn(B) -> I,
+    mut is_new: impl FnMut(B) -> bool,
+) -> Vec<B> {
+    let (mut order, mut path) = (Vec::new(), vec![(entry, successors(entry))]);
+    while let Some((_, pending)) = path.last_mut() {
+        match pending.find(|&it| is_new(it)) {
+            Some(next) => path.push((next, successors(next))),
+            None => order.extend(path.pop().map(|it| it.0)),
+        }
+    }
+    order.reverse();
+    order
+}
+
 impl Function {
+    /// The most frequent first.
+    pub fn blocks_by_frequency(&self) -> Vec<BlockId> {
+        let flow = Flow::of(self);
+        let mut blocks = Vec::from_iter(self.block_ids());
+        blocks.sort_by(|&a, &b| flow.frequency(self, b).total_cmp(&flow.frequency(self, a)));
+        blocks
+    }
+
     /// Drops the blocks that cannot be reached, and puts the others in reverse post-order.
     pub fn sort(&mut self) {
         self.sort_preferring(|_, _| 0);
@@ -107,23 +133,13 @@ impl Function {
     /// Of a block's successors, the one with the highest preference follows it if it can.
     pub fn sort_preferring(&mut self, preference: impl Fn(&Self, BlockId) -> usize) {
         let successors = |block: BlockId| {
-            let mut successors = Vec::from_iter(self[block].successors().rev());
-            successors.sort_by_key(|&it| std::cmp::Reverse(preference(self, it)));
-            successors
+            let mut successors = Vec::from_iter(self[block].successors());
+            successors.sort_by_key(|&it| preference(self, it));
+            successors.into_iter()
         };
         let mut seen = vec![false; self.blocks.len()];
-        let (mut order, mut path) = (Vec::new(), vec![(Self::ENTRY, successors(Self::ENTRY))]);
-        while let Some((block, pending)) = path.last_mut() {
-            match pending.pop() {
-                Some(next) if std::mem::replace(&mut seen[next.0], true) => {}
-                Some(next) => path.push((next, successors(next))),
-                None => {
-                    order.push(*block);
-                    path.pop();
-                }
-            }
-        }
-        order.reverse();
+        let is_new = |block: BlockId| !std::mem::replace(&mut seen[block.0], true);
+        let order = reverse_post_order(Self::ENTRY, successors, is_new);
         self.reorder(&order);
     }
 }

@@ -96,10 +96,7 @@ impl Editor<'_> {
             (_, Some(Test::Guard(guard))) if guard.value.is_virtual() => {
                 Test::Guard(guard.inverse())
             }
-            (Word::Value(value), _) => Test::Guard(Guard {
-                value,
-                if_zero: false,
-            }),
+            (Word::Value(value), _) => Test::Guard(Guard::unless_zero(value)),
         }
     }
 
@@ -107,10 +104,7 @@ impl Editor<'_> {
     pub fn guard(&self, value: Value) -> Guard {
         match self.test(value.into()) {
             Test::Guard(guard) => guard,
-            Test::Known(_) => Guard {
-                value,
-                if_zero: false,
-            },
+            Test::Known(_) => Guard::unless_zero(value),
         }
     }
 

@@ -5,6 +5,7 @@
 //! block parameters; once it leaves that form, values are registers that can be written again.
 
 mod access;
+mod block;
 mod editor;
 mod flow;
 mod fold;
@@ -12,15 +13,16 @@ mod function;
 mod op;
 mod range;
 mod text;
+mod value;
 mod verify;
 
 pub use access::{Access, Object, Scopes, Spot};
+pub use block::{Block, BlockId, Case, Edge, MOST_CASES, Table, Trips};
 pub use editor::Editor;
-pub use flow::Flow;
+pub use flow::{Flow, reverse_post_order};
 pub use fold::{Test, mirrored};
-pub use function::{
-    Block, BlockId, Case, Edge, Function, Group, MOST_CASES, Table, Trips, Wrapping,
-};
-pub use op::{Call, Guard, Kind, Op, Tuple, Value, Word, tuple};
+pub use function::{Function, Group, ReadCounts, Wrapping};
+pub use op::{Call, Kind, Op};
 pub use range::Range;
+pub use value::{Guard, Tuple, Value, Word, renaming, tuple};
 pub use verify::{Form, verify};

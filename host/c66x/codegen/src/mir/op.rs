@@ -3,113 +3,13 @@ use std::rc::Rc;
 
 use arrayvec::ArrayVec;
 use rustc_hash::FxBuildHasher;
-use sidecore_c66x_isa::{ControlRegister, Mnemonic, Register, RegisterSet};
+use sidecore_c66x_isa::{ControlRegister, Mnemonic, RegisterSet};
 
-use super::Access;
+use super::{Access, Guard, Tuple, Value, Word, tuple};
 use crate::abi;
 use crate::code::Code;
 use crate::line::Line;
 use crate::symbols::Location;
-
-/// One word. The first 64 are the machine's own registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Value(pub u32);
-
-impl Value {
-    pub const PHYSICAL: u32 = 64;
-    pub const STACK_POINTER: Self = Self(abi::STACK_POINTER.index() as u32);
-
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-
-    pub fn register(self) -> Option<Register> {
-        RegisterSet(1u64.unbounded_shl(self.0)).first()
-    }
-
-    pub fn is_virtual(self) -> bool {
-        self.0 >= Self::PHYSICAL
-    }
-
-    /// Whether it is a register that only calls, and the copies around them, mention.
-    pub fn is_pinned(self) -> bool {
-        !self.is_virtual() && self != Self::STACK_POINTER
-    }
-
-    /// Another word of the pair or quad that starts here.
-    pub fn word(self, word: usize) -> Self {
-        Self(self.0 + word as u32)
-    }
-}
-
-impl From<Register> for Value {
-    fn from(register: Register) -> Self {
-        Self(register.index().into())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Word {
-    Value(Value),
-    Constant(i32),
-}
-
-impl Word {
-    pub const ZERO: Self = Self::Constant(0);
-    pub const STACK_POINTER: Self = Self::Value(Value::STACK_POINTER);
-
-    pub fn value(self) -> Option<Value> {
-        match self {
-            Self::Value(value) => Some(value),
-            Self::Constant(_) => None,
-        }
-    }
-
-    pub fn constant(self) -> Option<i32> {
-        match self {
-            Self::Value(_) => None,
-            Self::Constant(constant) => Some(constant),
-        }
-    }
-}
-
-impl From<Value> for Word {
-    fn from(value: Value) -> Self {
-        Self::Value(value)
-    }
-}
-
-impl From<i32> for Word {
-    fn from(constant: i32) -> Self {
-        Self::Constant(constant)
-    }
-}
-
-impl From<u32> for Word {
-    fn from(constant: u32) -> Self {
-        Self::Constant(constant.cast_signed())
-    }
-}
-
-/// One, two or four words, the least significant first.
-pub type Tuple = ArrayVec<Word, 4>;
-
-pub fn tuple<T: Into<Word> + Copy>(words: &[T]) -> Tuple {
-    words.iter().map(|&it| it.into()).collect()
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Guard {
-    pub value: Value,
-    pub if_zero: bool,
-}
-
-impl Guard {
-    pub fn inverse(self) -> Self {
-        let if_zero = !self.if_zero;
-        Self { if_zero, ..self }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -269,6 +169,10 @@ impl Op {
         matches!(self.kind, Kind::Call(_) | Kind::Machine(Mnemonic::B))
     }
 
+    pub fn is_returning_call(&self) -> bool {
+        matches!(self.kind, Kind::Call(call) if call.comes_back)
+    }
+
     /// Whether nothing may move across it.
     pub fn is_barrier(&self) -> bool {
         self.is_transfer() || self.is_solitary()
@@ -285,19 +189,12 @@ impl Op {
 
     /// Whether it has an effect, or a result that is marked.
     pub fn is_needed(&self, is_live: &[bool]) -> bool {
-        self.results
-            .iter()
-            .chain(&self.stepped)
-            .any(|it| is_live[it.index()])
-            || self.has_effect()
+        self.outputs().any(|it| is_live[it.index()]) || self.has_effect()
     }
 
     /// Whether its results follow from its operands alone, so that it can run anywhere.
     pub fn is_pure(&self) -> bool {
-        let is_pinned = |it: &Word| it.value().is_some_and(Value::is_pinned);
-        self.access.is_none()
-            && !self.has_effect()
-            && !self.sources.iter().any(|it| is_pinned(&it[0]))
+        self.access.is_none() && !self.has_effect() && !self.leading_values().any(Value::is_pinned)
     }
 
     /// Whether it needs no operand, so that running it again is as good as keeping its result.
@@ -306,6 +203,11 @@ impl Op {
             && self.results.len() == 1
             && self.is_pure()
             && self.operands().next().is_none()
+    }
+
+    /// The first value of each source, which tells its side.
+    pub fn leading_values(&self) -> impl Iterator<Item = Value> {
+        self.sources.iter().filter_map(|it| it[0].value())
     }
 
     /// The values that it reads as it issues.
@@ -326,13 +228,18 @@ impl Op {
         self.operands().chain(kept)
     }
 
+    /// Its results, and the base that it steps.
+    pub fn outputs(&self) -> impl Iterator<Item = Value> {
+        self.results.iter().copied().chain(self.stepped)
+    }
+
     pub fn writes(&self) -> impl Iterator<Item = Value> {
         let implied = match &self.kind {
             Kind::Call(call) if call.comes_back => abi::CALLER_SAVED,
             Kind::Loop(code) => code.writes,
             _ => RegisterSet::default(),
         };
-        (self.results.iter().copied().chain(self.stepped)).chain(implied.iter().map(Value::from))
+        self.outputs().chain(implied.iter().map(Value::from))
     }
 
     pub fn rename_reads(&mut self, mut name: impl FnMut(Value) -> Value) {

@@ -75,12 +75,8 @@ pub fn run(function: &mut Function) -> Result<(), NoRoom> {
         let rank = |(group, need): &(Group, Need)| {
             let stretches = group.words().flat_map(|it| &round.segments[it.index()]);
             let length: Position = stretches.map(|it| it.end - it.start).sum();
-            let cost = need.weight
-                * if recipes[group.first.index()].is_some() {
-                    0.25
-                } else {
-                    1.0
-                };
+            let is_remade = recipes[group.first.index()].is_some();
+            let cost = need.weight * if is_remade { 0.25 } else { 1.0 };
             let density = (cost / (length + 8) as f32).to_bits();
             std::cmp::Reverse((
                 temporaries.contains(group),
@@ -91,25 +87,14 @@ pub fn run(function: &mut Function) -> Result<(), NoRoom> {
             ))
         };
         needs.sort_by_cached_key(rank);
-        let unplaced = Vec::from_iter(
-            needs
-                .into_iter()
-                .filter(|(group, need)| !round.place(*group, function[group.first].side, need)),
-        );
-        if unplaced.is_empty() {
+        needs.retain(|(group, need)| !round.place(*group, function[group.first].side, need));
+        if needs.is_empty() {
             let registers = round.registers;
-            for block in &mut function.blocks {
-                block.rename(|it| {
-                    registers[it.index()]
-                        .expect("every value has a register")
-                        .into()
-                });
-                block.ops.retain(|op| !op.is_idle_copy());
-            }
+            rename(function, &registers);
             return Ok(());
         }
         let mut spills = Vec::new();
-        for (group, need) in unplaced {
+        for (group, need) in needs {
             let side = function[group.first].side;
             // Later, room in registers is so scarce that it would only be taken again.
             let may_move = temporaries.is_empty() || need.is_tested;
@@ -125,6 +110,14 @@ pub fn run(function: &mut Function) -> Result<(), NoRoom> {
             spills.push((group, home));
         }
         temporaries.extend(spill::run(function, spills));
+    }
+}
+
+fn rename(function: &mut Function, registers: &[Option<Register>]) {
+    let register = |it: Value| registers[it.index()].expect("every value has a register");
+    for block in &mut function.blocks {
+        block.rename(|it| register(it).into());
+        block.ops.retain(|op| !op.is_idle_copy());
     }
 }
 
@@ -174,12 +167,12 @@ impl<'a> Round<'a> {
         };
         let is_used =
             |it: &Register| it.number() < 10 && !round.segments[usize::from(it.index())].is_empty();
-        round.sought = RegisterSet(u64::MAX)
+        round.sought = RegisterSet::ALL
             .iter()
             .filter(is_used)
             .chain(Condition::REGISTERS)
             .collect();
-        RegisterSet(u64::MAX)
+        RegisterSet::ALL
             .iter()
             .for_each(|it| round.assign(it.into(), it));
         round

@@ -6,7 +6,7 @@ use sidecore_c66x_isa::{Mnemonic, Side};
 
 use super::isolate;
 use super::liveness::{Liveness, Position, block_positions};
-use crate::mir::{Flow, Function, Kind, Op, Value, tuple};
+use crate::mir::{Function, Kind, Op, Value, tuple};
 
 /// A stretch for which a register holds one thing.
 #[derive(Clone, Copy)]
@@ -33,12 +33,7 @@ struct Classes {
 pub fn run(function: &mut Function) {
     let carriers = isolate::run(function);
     let mut classes = Classes::of(function, &carriers);
-    let flow = Flow::of(function);
-    let mut blocks = Vec::from_iter(function.block_ids());
-    blocks.sort_by(|&a, &b| {
-        flow.frequency(function, b)
-            .total_cmp(&flow.frequency(function, a))
-    });
+    let blocks = function.blocks_by_frequency();
     for op in blocks.into_iter().flat_map(|it| &function[it].ops) {
         let from = op.copied().and_then(|it| it.value());
         if let Some(from) = from.filter(|it| it.is_virtual() && op.results[0].is_virtual()) {

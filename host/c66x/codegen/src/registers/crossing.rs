@@ -5,6 +5,7 @@ use sidecore_c66x_isa::Side;
 
 use crate::machine::{Machine, Sides};
 use crate::mir::{BlockId, Function, Kind, Op, Tuple, Value, Word, tuple};
+use crate::tally::tally;
 
 /// A value that this many ops read crosses once, in a copy.
 pub const MANY_READERS: usize = 4;
@@ -15,26 +16,13 @@ const MOST_INVARIANTS: usize = 14;
 
 /// How many sources start with each value.
 pub fn readers(ops: &[Op]) -> FxHashMap<Value, usize> {
-    let mut readers = FxHashMap::default();
-    for value in ops
-        .iter()
-        .flat_map(|op| &op.sources)
-        .filter_map(|it| it[0].value())
-    {
-        *readers.entry(value).or_default() += 1;
-    }
-    readers
+    tally(ops.iter().flat_map(Op::leading_values))
 }
 
 fn widely_read(function: &Function, ops: &[Op], division: &Division) -> FxHashSet<Value> {
-    let mut far_readers = FxHashMap::<Value, usize>::default();
-    for (op, &side) in ops.iter().zip(&division.units) {
-        let sources = op.sources.iter().filter_map(|it| it[0].value());
-        for value in sources.filter(|&it| function[it].side != side) {
-            *far_readers.entry(value).or_default() += 1;
-        }
-    }
-    let readers = readers(ops);
+    let reads = division.reads(ops);
+    let far_reads = reads.filter(|&(value, side)| function[value].side != side);
+    let (readers, mut far_readers) = (readers(ops), tally(far_reads.map(|it| it.0)));
     far_readers.retain(|&value, count| {
         let prefers_path = division.prefers_path[function[value].side.other() as usize];
         readers[&value] >= MANY_READERS && !(prefers_path && *count <= FEW_READERS)
@@ -57,11 +45,7 @@ pub fn invariants(function: &Function, id: BlockId) -> FxHashSet<Value> {
 
 /// The constants that some ops make in two instructions. The other side's unit may do that as well.
 pub fn wide_constants(ops: &[Op]) -> FxHashSet<Value> {
-    let is_wide = |op: &&Op| {
-        op.copied()
-            .and_then(Word::constant)
-            .is_some_and(|it| i16::try_from(it).is_err())
-    };
+    let is_wide = |op: &&Op| op.copied().is_some_and(Word::is_wide_constant);
     ops.iter().filter(is_wide).map(|op| op.results[0]).collect()
 }
 
@@ -87,6 +71,14 @@ pub struct Division {
     pub units: Vec<Side>,
     /// For each side, whether its cross path has more cycles to spare than its units have for copies.
     pub prefers_path: [bool; 2],
+}
+
+impl Division {
+    /// The first value of each source, with the side of the op that reads it.
+    pub fn reads(&self, ops: &[Op]) -> impl Iterator<Item = (Value, Side)> {
+        let ops = ops.iter().zip(&self.units);
+        ops.flat_map(|(op, &side)| op.leading_values().map(move |it| (it, side)))
+    }
 }
 
 pub fn run(function: &mut Function, machine: &Machine, divisions: &[Division]) {

@@ -2,7 +2,6 @@
 //! are in a register already.
 
 use rustc_hash::FxHashMap;
-use sidecore_c66x_isa::RegisterSet;
 
 use super::liveness::Liveness;
 use crate::mir::{Function, Object, Op, Value, Word};
@@ -22,16 +21,16 @@ pub fn run(function: &mut Function) {
         .for_each(|it| it.ops = forwarded(std::mem::take(&mut it.ops)));
     let liveness = Liveness::of(function);
     for id in function.block_ids() {
-        let mut live =
-            RegisterSet::from_iter(liveness.live_out(function, id).filter_map(Value::register));
+        let mut live = Value::registers(liveness.live_out(function, id));
         let is_needed = |op: &Op| {
-            let written = RegisterSet::from_iter(op.writes().filter_map(Value::register));
+            let written = Value::registers(op.writes());
             let moves_stack = op.writes().any(|it| it == Value::STACK_POINTER);
-            let is_needed =
-                movement(op).is_none() || op.is_store() || moves_stack || live.0 & written.0 != 0;
+            let is_needed = movement(op).is_none()
+                || op.is_store()
+                || moves_stack
+                || !(live & written).is_empty();
             if is_needed {
-                live.0 = live.0 & !written.0
-                    | RegisterSet::from_iter(op.reads().filter_map(Value::register)).0;
+                live = live & !written | Value::registers(op.reads());
             }
             is_needed
         };

@@ -5,7 +5,7 @@ use sidecore_c66x_isa::RegisterSet;
 
 use super::spill::{reload, save};
 use crate::abi;
-use crate::mir::{Access, Function, Kind, Op, Value, Word, tuple};
+use crate::mir::{Function, Kind, Op, Value, Word, tuple};
 
 /// As far as an offset from the stack pointer reaches.
 const MOST_BYTES: u32 = 4 << 15;
@@ -15,13 +15,8 @@ const MOST_PAIR_OFFSET: u32 = 31 * 8;
 pub struct TooLarge;
 
 pub fn run(function: &mut Function) -> Result<(), TooLarge> {
-    let written = RegisterSet::from_iter(
-        function
-            .ops()
-            .flat_map(Op::writes)
-            .filter_map(Value::register),
-    );
-    let saved = RegisterSet(written.0 & function.preserves.0 & !abi::RESERVED.0);
+    let written = Value::registers(function.ops().flat_map(Op::writes));
+    let saved = written & function.preserves & !abi::RESERVED;
     let (saves, restores): (Vec<_>, Vec<_>) = keep(function, saved).into_iter().unzip();
     let bytes = function.frame.bytes.next_multiple_of(8);
     function.frame.bytes = bytes;
@@ -33,7 +28,7 @@ pub fn run(function: &mut Function) -> Result<(), TooLarge> {
             if let Kind::Call(call) = &mut op.kind
                 && !call.comes_back
             {
-                call.reads.0 |= saved.0;
+                call.reads = call.reads | saved;
                 block.ops.extend(
                     restores
                         .iter()
@@ -54,20 +49,11 @@ fn keep(function: &mut Function, saved: RegisterSet) -> Vec<(Op, Op)> {
     let registers = Vec::from_iter(saved.iter().map(Value::from));
     let mut ops = Vec::new();
     for pair in registers.chunk_by(|a, b| a.0 / 2 == b.0 / 2) {
-        if pair.len() == 2 && function.frame.bytes <= MOST_PAIR_OFFSET {
-            let offset = function.frame.reserve(8, 8);
-            let (base, at, access) = (
-                Word::STACK_POINTER,
-                offset.cast_signed(),
-                Access::spill(offset, 8),
-            );
-            let restore = Op::load(Lddw, base, at, access).giving(pair.iter().copied());
-            ops.push((Op::store(Stdw, base, at, tuple(pair), access), restore));
-            continue;
-        }
-        for &register in pair {
-            let offset = function.frame.reserve(4, 4);
-            ops.push((save(register, offset), reload(register, offset)));
+        let is_near = function.frame.bytes <= MOST_PAIR_OFFSET;
+        for words in pair.chunks(if is_near { 2 } else { 1 }) {
+            let bytes = 4 * words.len() as u32;
+            let offset = function.frame.reserve(bytes, bytes);
+            ops.push((save(words, offset), reload(words, offset)));
         }
     }
     ops
@@ -93,8 +79,8 @@ fn move_stack(bytes: i32) -> impl Iterator<Item = Op> {
 }
 
 fn expand(op: Op, frame_bytes: u32, ops: &mut Vec<Op>) {
-    let high = match (&op.kind, op.sources.first().and_then(|it| it[0].constant())) {
-        (Kind::Copy, Some(constant)) if i16::try_from(constant).is_err() => {
+    let high = match (&op.kind, op.sources.first().map(|it| it[0])) {
+        (Kind::Copy, Some(word @ Word::Constant(constant))) if word.is_wide_constant() => {
             Op::machine(Mvkh, &[(constant & !0xffff).into()])
         }
         (&Kind::Address(location), _) => Op::new(Kind::AddressHigh(location), []),

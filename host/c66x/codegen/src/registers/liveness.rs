@@ -20,17 +20,13 @@ impl Liveness {
         let (mut seen_in, mut written_in) = (function.per_value(None), function.per_value(None));
         for id in function.block_ids() {
             let block = &function[id];
-            for op in block.ops.iter().map(Some).chain([None]) {
-                let mut read = |value: Value| {
-                    if seen_in[value.index()].replace(id) != Some(id) {
-                        exposed.push((value, id));
-                    }
-                };
-                let Some(op) = op else {
-                    block.final_reads().for_each(read);
-                    break;
-                };
-                op.reads().for_each(&mut read);
+            let mut read = |seen_in: &mut [Option<BlockId>], value: Value| {
+                if seen_in[value.index()].replace(id) != Some(id) {
+                    exposed.push((value, id));
+                }
+            };
+            for op in &block.ops {
+                op.reads().for_each(|it| read(&mut seen_in, it));
                 op.writes().for_each(|value| {
                     seen_in[value.index()] = Some(id);
                     if written_in[value.index()].replace(id) != Some(id) {
@@ -38,6 +34,7 @@ impl Liveness {
                     }
                 });
             }
+            block.final_reads().for_each(|it| read(&mut seen_in, it));
         }
         let mut is_exposed = function.per_value(false);
         exposed

@@ -4,16 +4,11 @@
 use super::balance::Problem;
 use super::crossing::{self, Division};
 use crate::machine::Machine;
-use crate::mir::{Flow, Function, Value};
+use crate::mir::{Function, Value};
 use crate::transform::tidy;
 
 pub fn run(function: &mut Function, machine: &Machine) {
-    let flow = Flow::of(function);
-    let mut blocks = Vec::from_iter(function.block_ids());
-    blocks.sort_by(|&a, &b| {
-        flow.frequency(function, b)
-            .total_cmp(&flow.frequency(function, a))
-    });
+    let blocks = function.blocks_by_frequency();
     let recipes = function.recipes();
     let mut is_settled =
         Vec::from_iter((0..function.facts.len() as u32).map(|it| !Value(it).is_virtual()));
@@ -26,15 +21,7 @@ pub fn run(function: &mut Function, machine: &Machine) {
         let is_free = |it: Value| is_constant(it) || invariants.contains(&it);
         let mut problem = Problem::of(function, machine, block, &is_settled, is_free);
         divisions[block.0] = problem.divide();
-        let free = function[block]
-            .ops
-            .iter()
-            .zip(&divisions[block.0].units)
-            .flat_map(|(op, &side)| {
-                op.sources
-                    .iter()
-                    .filter_map(move |it| Some((it[0].value()?, side)))
-            });
+        let free = divisions[block.0].reads(&function[block].ops);
         let chosen = problem.chosen().filter(|it| !is_constant(it.0));
         for (value, side) in Vec::from_iter(chosen.chain(free)) {
             for word in function[value].group.words() {

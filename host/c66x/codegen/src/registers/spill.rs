@@ -1,10 +1,10 @@
 //! Keeps a group elsewhere, and brings it to a register of its side for each op that mentions it.
 
 use rustc_hash::FxHashMap;
-use sidecore_c66x_isa::Mnemonic::{Ldw, Stw};
+use sidecore_c66x_isa::Mnemonic::{Lddw, Ldw, Stdw, Stw};
 use sidecore_c66x_isa::Side;
 
-use crate::mir::{Access, Function, Group, Op, Value, Word, tuple};
+use crate::mir::{Access, Function, Group, Op, Value, Word, renaming, tuple};
 
 pub enum Home {
     /// Nowhere: this op makes it again.
@@ -28,24 +28,20 @@ struct Spiller<'a> {
     ops: Vec<Op>,
 }
 
-pub fn reload(to: Value, offset: u32) -> Op {
-    Op::load(
-        Ldw,
-        Word::STACK_POINTER,
-        offset.cast_signed(),
-        Access::spill(offset, 4),
-    )
-    .giving([to])
+/// Of one word or a pair.
+pub fn reload(to: &[Value], offset: u32) -> Op {
+    let mnemonic = if to.len() == 2 { Lddw } else { Ldw };
+    let access = Access::spill(offset, 4 * to.len() as u32);
+    Op::load(mnemonic, Word::STACK_POINTER, offset.cast_signed(), access).giving(to.iter().copied())
 }
 
-pub fn save(from: Value, offset: u32) -> Op {
-    Op::store(
-        Stw,
-        Word::STACK_POINTER,
+pub fn save(from: &[Value], offset: u32) -> Op {
+    let mnemonic = if from.len() == 2 { Stdw } else { Stw };
+    let (at, access) = (
         offset.cast_signed(),
-        tuple(&[from]),
-        Access::spill(offset, 4),
-    )
+        Access::spill(offset, 4 * from.len() as u32),
+    );
+    Op::store(mnemonic, Word::STACK_POINTER, at, tuple(from), access)
 }
 
 /// Gives the short-lived groups that it adds.
@@ -103,7 +99,7 @@ impl Spiller<'_> {
         self.ops.push(match &self.shelves[&spilled] {
             Shelf::Recipe(recipe) => recipe.clone().giving([to]),
             Shelf::Register(home) => Op::copy(to, *home),
-            Shelf::Stack(offset) => reload(to, *offset),
+            Shelf::Stack(offset) => reload(&[to], *offset),
         });
     }
 
@@ -111,7 +107,7 @@ impl Spiller<'_> {
         self.ops.extend(match self.shelves[&spilled] {
             Shelf::Recipe(_) => None,
             Shelf::Register(home) => Some(Op::copy(home, from)),
-            Shelf::Stack(offset) => Some(save(from, offset)),
+            Shelf::Stack(offset) => Some(save(&[from], offset)),
         });
     }
 
@@ -154,7 +150,7 @@ impl Spiller<'_> {
             );
         }
         read.iter().for_each(|it| self.fetch(names[it], *it));
-        op.rename(|it| names.get(&it).copied().unwrap_or(it));
+        op.rename(renaming(&names));
         self.ops.push(op);
         written.iter().for_each(|it| self.shelve(*it, names[it]));
     }

@@ -28,6 +28,13 @@ pub struct Dependence {
     pub cause: Cause,
 }
 
+impl Dependence {
+    /// The fewest cycles from one op to the other in the same round, if a round starts each `interval`.
+    pub fn distance(&self, interval: i32) -> i32 {
+        self.latency - interval * self.rounds
+    }
+}
+
 pub struct Node {
     pub choices: Choices,
     pub timing: Timing,
@@ -95,12 +102,27 @@ impl Node {
     pub fn last_read(&self) -> i32 {
         self.timing.last_read().into()
     }
+
+    /// Each value that it reads or writes, with the cycles after its issue at which it does.
+    pub fn uses(&self) -> impl Iterator<Item = (Value, i32)> {
+        let reads = self.reads.iter().map(|it| (it.value, self.last_read()));
+        reads.chain(self.writes.iter().map(|it| (it.value, it.latency)))
+    }
 }
 
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub before: Vec<Vec<Dependence>>,
     pub after: Vec<Vec<Dependence>>,
+}
+
+/// How often a sequence runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rounds {
+    One,
+    Serial,
+    /// As separate work-items.
+    Parallel,
 }
 
 /// A value's latest write and the reads since, each with the op's place among all rounds.
@@ -112,21 +134,20 @@ struct History {
 
 impl Graph {
     pub fn of(ops: &[Op], function: &Function, machine: &Machine) -> Self {
-        Self::over_rounds(ops, function, machine, 1, false)
+        Self::over_rounds(ops, function, machine, Rounds::One)
     }
 
     /// With the dependences of each round on the ones before.
     pub fn of_loop(ops: &[Op], function: &Function, machine: &Machine, is_parallel: bool) -> Self {
-        Self::over_rounds(ops, function, machine, 2, is_parallel)
+        let rounds = if is_parallel {
+            Rounds::Parallel
+        } else {
+            Rounds::Serial
+        };
+        Self::over_rounds(ops, function, machine, rounds)
     }
 
-    fn over_rounds(
-        ops: &[Op],
-        function: &Function,
-        machine: &Machine,
-        rounds: usize,
-        is_parallel: bool,
-    ) -> Self {
+    fn over_rounds(ops: &[Op], function: &Function, machine: &Machine, rounds: Rounds) -> Self {
         let mut graph = Self {
             nodes: ops
                 .iter()
@@ -135,13 +156,13 @@ impl Graph {
             before: vec![Vec::new(); ops.len()],
             after: vec![Vec::new(); ops.len()],
         };
-        let through_registers = graph.through_registers(rounds);
+        let through_registers = graph.through_registers(if rounds == Rounds::One { 1 } else { 2 });
         through_registers.into_iter().for_each(|it| graph.add(it));
-        graph.add_memory(ops, rounds > 1, is_parallel);
+        graph.add_memory(ops, rounds);
         graph
     }
 
-    pub fn add(&mut self, dependence: Dependence) {
+    fn add(&mut self, dependence: Dependence) {
         self.before[dependence.to].push(dependence);
         self.after[dependence.from].push(dependence);
     }
@@ -189,9 +210,10 @@ impl Graph {
     }
 
     /// A load that issues with a store gets the old contents.
-    fn add_memory(&mut self, ops: &[Op], is_loop: bool, is_parallel: bool) {
+    fn add_memory(&mut self, ops: &[Op], rounds: Rounds) {
         /// A dependence that spans more rounds than this is taken to span this many.
         const FARTHEST: u32 = 64;
+        let (is_loop, is_parallel) = (rounds != Rounds::One, rounds == Rounds::Parallel);
         let accesses = Vec::from_iter(
             (0..ops.len()).filter_map(|it| Some((it, ops[it].access?, ops[it].is_store()))),
         );

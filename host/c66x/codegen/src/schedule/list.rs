@@ -36,6 +36,16 @@ impl<'a> List<'a> {
         }
     }
 
+    /// Places every node, and gives their cycles.
+    pub fn schedule(mut self) -> Vec<i32> {
+        for node in self.by_priority(0..self.cycles.len()) {
+            let (choices, mut cycles) = (&self.graph.nodes[node].choices, self.earliest(node)..);
+            let cycle = cycles.find(|&it| self.table.place(node, choices, it));
+            self.cycles[node] = cycle.unwrap_or_default();
+        }
+        self.cycles
+    }
+
     /// Some nodes in the order in which to place them, once all earlier ones are.
     pub fn by_priority(&self, nodes: Range<usize>) -> Vec<usize> {
         let inside = |node: usize| {
@@ -72,13 +82,5 @@ impl<'a> List<'a> {
         bounds
             .map(|it| self.cycles[it.from] + it.latency.max(self.least_latency))
             .fold(0, i32::max)
-    }
-
-    pub fn place_at_once(&mut self, node: usize) {
-        let choices = &self.graph.nodes[node].choices;
-        let mut cycles = self.earliest(node)..;
-        self.cycles[node] = cycles
-            .find(|&it| self.table.place(node, choices, it))
-            .unwrap_or_default();
     }
 }

@@ -87,10 +87,7 @@ impl Orderer<'_> {
             let is_awaited = ops[node].writes().any(|it| decides.contains(&it));
             graph.nodes[node].latency + if is_awaited { BRANCH_LATENCY } else { 0 }
         };
-        let mut list = List::new(&graph, 0, tail);
-        list.by_priority(0..ops.len())
-            .into_iter()
-            .for_each(|it| list.place_at_once(it));
+        let cycles = List::new(&graph, 0, tail).schedule();
         // Constants and predicates wait until they are needed, so that their registers stay free.
         let waits = |node: usize| {
             let op = &ops[node];
@@ -98,7 +95,7 @@ impl Orderer<'_> {
             (op.is_rematerialisable() || is_predicate) && !graph.after[node].is_empty()
         };
         let mut pending = Vec::from_iter((0..ops.len()).filter(|&it| !waits(it)));
-        pending.sort_by_key(|&it| std::cmp::Reverse((list.cycles[it], it)));
+        pending.sort_by_key(|&it| std::cmp::Reverse((cycles[it], it)));
         let mut is_done = vec![false; ops.len()];
         while let Some(&node) = pending.last() {
             match graph.before[node].iter().find(|it| !is_done[it.from]) {

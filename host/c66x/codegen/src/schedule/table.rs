@@ -73,7 +73,8 @@ impl Table {
             && Self::arrivals(choice, cycle).all(|it| self.row(it).ports & choice.ports.0 == 0)
     }
 
-    fn add(&mut self, entry: Entry, cycle: i32) {
+    /// There must be room, as there is for what has just been removed.
+    pub fn add(&mut self, entry: Entry, cycle: i32) {
         let choice = *entry.choice();
         for held in 0..choice.timing.unit_cycles {
             let claims = (entry.node, choice.claims.held(held, &choice.timing));
@@ -95,11 +96,6 @@ impl Table {
         }
         Self::arrivals(choice, cycle).for_each(|it| self.row(it).ports &= !choice.ports.0);
         entry
-    }
-
-    /// Undoes [`Table::remove`].
-    pub fn restore(&mut self, entry: Entry, cycle: i32) {
-        self.add(entry, cycle);
     }
 
     /// Tells whether there was room, if need be by moving the cycle's other ops to other units.

@@ -1,14 +1,15 @@
 //! The callee's side of the C6000 EABI: parameters, and the ways of leaving.
 
+use sidecore_c66x_isa::Register;
 use sidecore_llvm::{self as llvm, Linkage, Opcode, Place};
 
-use super::calls::{is_real_call, pin, whole_words};
+use super::calls::{Target, is_real_call, whole_words};
 use super::convention::{Argument, FIRST_STACK_ARGUMENT, Home, Passing, arrange, passing_of};
 use super::integer::Int;
-use super::memory::Pointer;
+use super::pointer::Pointer;
 use super::{Result, Selector};
 use crate::abi;
-use crate::mir::{Access, Kind, Op, Word};
+use crate::mir::{Kind, Op, Word};
 
 /// What a return needs from the entry.
 #[derive(Default)]
@@ -58,7 +59,7 @@ impl Selector<'_> {
         for ((parameter, argument), mut int) in parameters.zip(in_registers) {
             if let Home::Stack(offset) = argument.home {
                 let from = whole_words(self.caller_stack()).at(offset);
-                int = self.editor.read(from, argument.bits, false, None);
+                int = self.editor.read(from, argument.bits);
             }
             let words = self.parameter(function, &argument, int)?;
             self.words.insert(parameter, words);
@@ -105,7 +106,7 @@ impl Selector<'_> {
             _ if is_result => return Ok(vec![self.editor.select(int.low(), int.low(), copy)]),
             1..=8 => self.editor.write(whole_words(copy), &int),
             _ => {
-                let original = Pointer::new(int.low(), Access::aligned(alignment));
+                let original = Pointer::aligned(int.low(), alignment);
                 self.editor.copy_memory(whole_words(copy), original, bytes);
             }
         }
@@ -114,12 +115,8 @@ impl Selector<'_> {
 
     /// `va_start` or `va_copy`.
     pub(super) fn start_arguments(&mut self, call: llvm::Value) -> Result<Vec<Word>> {
-        let list = |this: &mut Self, index| {
-            Ok(Pointer::new(
-                this.word(call.operand(index))?,
-                Access::aligned(4),
-            ))
-        };
+        let list =
+            |this: &mut Self, index| Ok(Pointer::aligned(this.word(call.operand(index))?, 4));
         let next = if call.argument_count() == 2 {
             let other = list(self, 1)?;
             self.editor.read_word(other)
@@ -141,16 +138,20 @@ impl Selector<'_> {
             Some(Outcome::Stored(address)) => {
                 self.write_words(address, &std::mem::take(&mut words))
             }
-            Some(Outcome::Small(from, bits)) => {
-                words = self.editor.read(from, bits, false, None).words
-            }
+            Some(Outcome::Small(from, bits)) => words = self.editor.read(from, bits).words,
             None => {}
         }
         let registers = (0..).map(|word| abi::RESULT.word(word)).zip(words);
         let mut registers = Vec::from_iter(registers);
-        let address = pin(self.leaving.address, abi::RETURN_ADDRESS, &mut registers);
-        self.transfer(None, address, registers, false);
+        let target = self.way_back(&mut registers);
+        self.transfer(target, registers, false);
         Ok(())
+    }
+
+    /// Puts the return address back in its register.
+    fn way_back(&self, registers: &mut Vec<(Register, Word)>) -> Target {
+        let address = self.leaving.address.expect("the function was entered");
+        Target::Address(address).pinned(abi::RETURN_ADDRESS, registers)
     }
 
     /// Whether a call can be the function's last branch, and return in its place.
@@ -176,11 +177,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn tail_call(&mut self, call: llvm::Value) -> Result {
-        let (callee, address) = self.target(call)?;
+        let target = self.target(call)?;
         let mut registers = self.pass(call, &arrange(call, self.layout)?.0, Word::STACK_POINTER)?;
-        pin(self.leaving.address, abi::RETURN_ADDRESS, &mut registers);
-        let address = pin(address, abi::SCRATCH, &mut registers);
-        self.transfer(callee, address, registers, false);
+        self.way_back(&mut registers);
+        let target = target.pinned(abi::SCRATCH, &mut registers);
+        self.transfer(target, registers, false);
         Ok(())
     }
 }

@@ -7,10 +7,10 @@ use sidecore_llvm::{self as llvm, Opcode, Place, Type};
 use super::convention::{Argument, FIRST_STACK_ARGUMENT, Home, Passing, arrange, passing_of};
 use super::instructions::INSTRUCTION_PREFIX;
 use super::integer::Int;
-use super::memory::Pointer;
+use super::pointer::Pointer;
 use super::{Result, Selector, unsupported};
 use crate::abi;
-use crate::mir::{Access, Call, Kind, Op, Value, Word, tuple};
+use crate::mir::{Call, Kind, Op, Value, Word, tuple};
 use crate::symbols::{Link, Location};
 
 pub(super) fn is_real_call(call: llvm::Value) -> bool {
@@ -19,14 +19,22 @@ pub(super) fn is_real_call(call: llvm::Value) -> bool {
     call.is(Opcode::LLVMCall) && !call.callee().is_some_and(is_inline)
 }
 
-/// Has an address go in a register that neither a reload nor the epilog will touch.
-pub(super) fn pin(
-    address: Option<Word>,
-    register: Register,
-    registers: &mut Vec<(Register, Word)>,
-) -> Option<Word> {
-    registers.push((register, address?));
-    Some(Value::from(register).into())
+/// Where a call or a return goes.
+#[derive(Clone, Copy)]
+pub(super) enum Target {
+    Symbol(Location),
+    Address(Word),
+}
+
+impl Target {
+    /// Has an address go in a register that neither a reload nor the epilog will touch.
+    pub fn pinned(self, register: Register, registers: &mut Vec<(Register, Word)>) -> Self {
+        let Self::Address(address) = self else {
+            return self;
+        };
+        registers.push((register, address));
+        Self::Address(Value::from(register).into())
+    }
 }
 
 /// Whether it is assembly with no instructions and no results.
@@ -37,16 +45,12 @@ fn is_optimisation_barrier(call: llvm::Value) -> bool {
 }
 
 pub(super) fn whole_words(address: Word) -> Pointer {
-    Pointer::new(address, Access::aligned(8))
+    Pointer::aligned(address, 8)
 }
 
 impl Selector<'_> {
     pub(super) fn take(&mut self, first: Register, bits: u32) -> Int {
-        let take = |word| {
-            let register = Value::from(first.word(word as u8));
-            self.editor
-                .emit(Op::new(Kind::Copy, [tuple(&[register])]), 1)[0]
-        };
+        let take = |word| Word::from(self.editor.copy(Value::from(first.word(word as u8))));
         let words = (0..bits.div_ceil(32)).map(take).collect();
         Int { words, bits }
     }
@@ -60,9 +64,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn read_words(&mut self, address: Word, words: usize) -> Vec<Word> {
-        let int = self
-            .editor
-            .read(whole_words(address), 32 * words as u32, false, None);
+        let int = self.editor.read(whole_words(address), 32 * words as u32);
         int.words
     }
 
@@ -89,28 +91,28 @@ impl Selector<'_> {
         Ok(words)
     }
 
-    /// Fills registers and branches, to a symbol or else to `address`.
+    /// Fills registers and branches.
     pub(super) fn transfer(
         &mut self,
-        callee: Option<Location>,
-        address: Option<Word>,
+        target: Target,
         registers: Vec<(Register, Word)>,
         comes_back: bool,
     ) {
-        let address = address.map(|it| tuple(&[self.editor.materialise(it)]));
+        let (callee, address) = match target {
+            Target::Symbol(location) => (Some(location), None),
+            Target::Address(address) => (None, Some(tuple(&[self.editor.materialise(address)]))),
+        };
         let read = registers.iter().map(|it| it.0).chain([abi::STACK_POINTER]);
         let reads = RegisterSet::from_iter(read);
         for (register, word) in registers {
             self.editor.keep(Op::copy(register, word));
         }
-        self.editor.keep(Op::new(
-            Kind::Call(Call {
-                callee,
-                reads,
-                comes_back,
-            }),
-            address,
-        ));
+        let call = Call {
+            callee,
+            reads,
+            comes_back,
+        };
+        self.editor.keep(Op::new(Kind::Call(call), address));
     }
 
     /// The stack pointer that a callee gets, below `outgoing` bytes of arguments.
@@ -124,21 +126,15 @@ impl Selector<'_> {
         self.editor.add(top, room.wrapping_neg())
     }
 
-    fn invoke(
-        &mut self,
-        callee: Option<Location>,
-        address: Option<Word>,
-        mut registers: Vec<(Register, Word)>,
-        stack: Word,
-    ) {
+    fn invoke(&mut self, target: Target, mut registers: Vec<(Register, Word)>, stack: Word) {
         if !self.has_variables_below() {
-            return self.transfer(callee, address, registers, true);
+            return self.transfer(target, registers, true);
         }
         // While the stack pointer is away, nothing may need to be reloaded from the frame.
-        let address = pin(address, abi::SCRATCH, &mut registers);
+        let target = target.pinned(abi::SCRATCH, &mut registers);
         registers.push((abi::FRAME_POINTER, Word::STACK_POINTER));
         registers.push((abi::STACK_POINTER, stack));
-        self.transfer(callee, address, registers, true);
+        self.transfer(target, registers, true);
         self.editor.keep(Op::copy(
             abi::STACK_POINTER,
             Value::from(abi::FRAME_POINTER),
@@ -147,22 +143,20 @@ impl Selector<'_> {
 
     /// Calls a function that takes words and gives nothing.
     pub(super) fn call_by_name(&mut self, name: &str, arguments: &[Word]) -> Vec<Word> {
-        let (callee, stack) = (
-            self.symbols.named(name),
-            self.callee_stack(FIRST_STACK_ARGUMENT),
-        );
+        let target = Target::Symbol(self.symbols.named(name));
+        let stack = self.callee_stack(FIRST_STACK_ARGUMENT);
         let registers = abi::ARGUMENTS.into_iter().zip(arguments.iter().copied());
-        self.invoke(Some(callee), None, registers.collect(), stack);
+        self.invoke(target, registers.collect(), stack);
         Vec::new()
     }
 
-    pub(super) fn target(&mut self, call: llvm::Value) -> Result<(Option<Location>, Option<Word>)> {
+    pub(super) fn target(&mut self, call: llvm::Value) -> Result<Target> {
         if call.called().is_assembly() {
             return unsupported("inline assembly");
         }
         Ok(match self.symbols.link(call.called(), self.layout) {
-            Some(Link::Address(location)) => (Some(location), None),
-            _ => (None, Some(self.word(call.called())?)),
+            Some(Link::Address(location)) => Target::Symbol(location),
+            _ => Target::Address(self.word(call.called())?),
         })
     }
 
@@ -182,8 +176,8 @@ impl Selector<'_> {
                     self.write_words(buffer, &std::mem::replace(&mut words, vec![buffer]));
                 }
                 Passing::Structure(1..=8) => {
-                    let from = Pointer::new(words[0], Access::aligned(argument.alignment));
-                    words = self.editor.read(from, argument.bits, false, None).words;
+                    let from = Pointer::aligned(words[0], argument.alignment);
+                    words = self.editor.read(from, argument.bits).words;
                 }
                 _ => {}
             }
@@ -215,34 +209,30 @@ impl Selector<'_> {
                 None => self.intrinsic(call, &name),
             };
         }
-        let (callee, address) = self.target(call)?;
+        let target = self.target(call)?;
         let (arguments, outgoing) = arrange(call, self.layout)?;
         let stack = self.callee_stack(outgoing);
         let mut registers = self.pass(call, &arguments, stack)?;
-        let result = passing_of(call.ty(), self.layout)?;
-        if let Passing::Spread(words) = result {
-            let buffer = self.frame_slot(4 * words as u32, 8);
-            registers.push((abi::RESULT_ADDRESS, buffer));
-            self.invoke(callee, address, registers, stack);
-            return Ok(self.read_words(buffer, words));
-        }
-        self.invoke(callee, address, registers, stack);
+        let bits = match passing_of(call.ty(), self.layout)? {
+            Passing::Spread(words) => {
+                let buffer = self.frame_slot(4 * words as u32, 8);
+                registers.push((abi::RESULT_ADDRESS, buffer));
+                self.invoke(target, registers, stack);
+                return Ok(self.read_words(buffer, words));
+            }
+            Passing::Direct(bits) => bits,
+            _ => 0,
+        };
+        self.invoke(target, registers, stack);
         for (index, argument) in (0..).zip(&arguments) {
             if let Passing::Result(bytes @ 1..=8) = argument.passing {
                 let int = self.take(abi::RESULT, 8 * bytes);
                 let to = self.word(call.operand(index))?;
                 self.editor
-                    .write(Pointer::new(to, Access::aligned(argument.alignment)), &int);
+                    .write(Pointer::aligned(to, argument.alignment), &int);
             }
         }
-        let int = self.take(
-            abi::RESULT,
-            if let Passing::Direct(bits) = result {
-                bits
-            } else {
-                0
-            },
-        );
+        let int = self.take(abi::RESULT, bits);
         Ok(self.received(int))
     }
 }

@@ -1,25 +1,15 @@
 //! Blocks and branches.
 
 use rustc_hash::FxHashSet;
-
 use sidecore_llvm::{self as llvm, Metadata, Opcode};
 
-use super::shape::scalars;
 use super::{Result, Selector};
-use crate::mir::{Block, Case, Edge, Range, Test, Word};
+use crate::mir::{self, Block, Case, Edge, Range, Test, Word};
+use crate::shape::scalars;
 
 pub fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
-    let visit = |block: llvm::Block| (block, block.successors());
-    let mut seen = FxHashSet::from_iter([function.entry_block()]);
-    let (mut order, mut path) = (Vec::new(), vec![visit(function.entry_block())]);
-    while let Some((_, pending)) = path.last_mut() {
-        match pending.find(|&it| seen.insert(it)) {
-            Some(next) => path.push(visit(next)),
-            None => order.extend(path.pop().map(|it| it.0)),
-        }
-    }
-    order.reverse();
-    order
+    let (entry, mut seen) = (function.entry_block(), FxHashSet::default());
+    mir::reverse_post_order(entry, llvm::Block::successors, |it| seen.insert(it))
 }
 
 impl Selector<'_> {

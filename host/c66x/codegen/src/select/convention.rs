@@ -4,8 +4,8 @@ use sidecore_c66x_isa::Register;
 use sidecore_llvm::{self as llvm, Layout, Place, Type};
 
 use super::Result;
-use super::shape::scalars;
 use crate::abi;
+use crate::shape::{self, scalars};
 
 /// The caller's own word comes first.
 pub const FIRST_STACK_ARGUMENT: u32 = 4;
@@ -71,19 +71,16 @@ pub fn arrange(site: llvm::Value, layout: Layout) -> Result<(Vec<Argument>, u32)
         let home = match passing {
             Passing::Result(..=8) | Passing::Direct(0) | Passing::Structure(0) => Home::Nowhere,
             Passing::Result(_) => Home::Register(abi::RESULT_ADDRESS),
-            _ => registers
-                .next()
-                .filter(|_| index < in_registers)
-                .map_or_else(
-                    || {
-                        let size = bits.div_ceil(8).next_power_of_two();
-                        let offset =
-                            end.next_multiple_of(if index < named { size } else { size.max(4) });
-                        end = offset + size;
-                        Home::Stack(offset)
-                    },
-                    Home::Register,
-                ),
+            _ => match registers.next().filter(|_| index < in_registers) {
+                Some(register) => Home::Register(register),
+                None => {
+                    let size = bits.div_ceil(8).next_power_of_two();
+                    let offset =
+                        end.next_multiple_of(if index < named { size } else { size.max(4) });
+                    end = offset + size;
+                    Home::Stack(offset)
+                }
+            },
         };
         let alignment = attribute("align").map_or(1, |it| it.as_number() as u32);
         arguments.push(Argument {
@@ -97,9 +94,8 @@ pub fn arrange(site: llvm::Value, layout: Layout) -> Result<(Vec<Argument>, u32)
 }
 
 pub fn passing_of(ty: Type, layout: Layout) -> Result<Passing> {
-    let scalars = scalars(ty, layout)?;
     Ok(
-        match (&scalars[..], scalars.iter().map(|it| it.width()).sum()) {
+        match (&scalars(ty, layout)?[..], shape::width(ty, layout)?) {
             ([only], 1) => Passing::Direct(only.bits),
             (_, words @ ..=2) => Passing::Direct(32 * words as u32),
             (_, words) => Passing::Spread(words),

@@ -3,7 +3,7 @@
 use sidecore_c66x_isa::Mnemonic::{self, *};
 use sidecore_llvm::FloatPredicate::{self, *};
 
-use super::integer::Int;
+use super::integer::{Extreme, Int};
 use crate::mir::{Editor, Word};
 
 /// An operation's instructions for one float, for two, and for a double.
@@ -67,13 +67,11 @@ impl Editor<'_> {
 
     /// The lanes before their signs were changed, if this block changed them all.
     fn unnegated(&self, lanes: &[Int]) -> Option<Vec<Int>> {
-        let lane = |number: &Int| match self.binary_definition(number.high())? {
-            (Xor, high, Word::Constant(SIGN)) if self.home(number.high()) == self.block => {
-                Some(Int::new(
-                    &[&number.words[..number.words.len() - 1], &[high]].concat(),
-                    number.bits,
-                ))
-            }
+        let lane = |number: &Int| match self.local_definition(number.high())? {
+            (Xor, high, Word::Constant(SIGN)) => Some(Int::new(
+                &[&number.words[..number.words.len() - 1], &[high]].concat(),
+                number.bits,
+            )),
             _ => None,
         };
         lanes.iter().map(lane).collect()
@@ -180,10 +178,10 @@ impl Editor<'_> {
     }
 
     /// The greater or the lesser, or the one that is a number.
-    pub fn float_extreme(&mut self, a: &Int, b: &Int, is_greater: bool, no_nans: bool) -> Int {
-        let keeps_a = match is_greater {
-            true => self.float_less(b, a),
-            false => self.float_less(a, b),
+    pub fn float_extreme(&mut self, a: &Int, b: &Int, which: Extreme, no_nans: bool) -> Int {
+        let keeps_a = match which {
+            Extreme::Greater => self.float_less(b, a),
+            Extreme::Lesser => self.float_less(a, b),
         };
         let b_is_number = if no_nans { 1.into() } else { self.is_number(b) };
         let b_is_nan = self.not(b_is_number);
@@ -244,9 +242,9 @@ impl Editor<'_> {
         let mut int = self.integer_of(number, is_signed || bits < 32, 32);
         if bits < 32 {
             let most = (1 << (bits - u32::from(is_signed))) - 1;
-            int = self.extreme(&int, &int.like(most), true, false);
+            int = self.extreme(&int, &int.like(most), true, Extreme::Lesser);
             if is_signed {
-                int = self.extreme(&int, &int.like(!most), true, true);
+                int = self.extreme(&int, &int.like(!most), true, Extreme::Greater);
             }
         }
         let int = self.pick(counts, &int, &int.like(0));

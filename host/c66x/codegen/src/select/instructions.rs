@@ -5,10 +5,10 @@ use sidecore_llvm::{self as llvm, Opcode};
 
 use super::integer::Int;
 use super::operations::flatten;
-use super::{Result, Selector, shape, unsupported};
-use crate::abi;
+use super::{Result, Selector, unsupported};
 use crate::machine::Machine;
 use crate::mir::{Kind, Op, Value, Word, tuple};
+use crate::{abi, shape};
 
 /// A call of a function whose name starts with this is the instruction that the rest names.
 pub const INSTRUCTION_PREFIX: &str = "c66x.";
@@ -73,7 +73,7 @@ impl Selector<'_> {
             self.editor
                 .repack(&results, shape::bits(call.ty().scalar())?),
         );
-        words.truncate(self.width(call.ty())?);
+        words.truncate(shape::width(call.ty(), self.layout)?);
         Ok(words)
     }
 

@@ -52,6 +52,24 @@ impl Int {
     }
 }
 
+/// Which of two numbers is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extreme {
+    Greater,
+    Lesser,
+}
+
+impl Extreme {
+    /// For an operation such as `umax` or `minnum`.
+    pub fn named(name: &str) -> Self {
+        if name.contains("max") {
+            Self::Greater
+        } else {
+            Self::Lesser
+        }
+    }
+}
+
 impl Editor<'_> {
     /// The words, with the unused bits of the highest filled in.
     pub fn filled(&mut self, int: &Int, is_signed: bool) -> Vec<Word> {
@@ -271,17 +289,20 @@ impl Editor<'_> {
         self.less(int, &int.like(0), true)
     }
 
-    /// The greater of two, or the lesser.
-    pub fn extreme(&mut self, a: &Int, b: &Int, is_signed: bool, is_greater: bool) -> Int {
+    pub fn extreme(&mut self, a: &Int, b: &Int, is_signed: bool, which: Extreme) -> Int {
         let [a, b] = [a, b].map(|it| Int::new(&self.filled(it, is_signed && it.bits > 1), it.bits));
-        let takes_b = match is_greater {
-            true => self.less(&a, &b, is_signed),
-            false => self.less(&b, &a, is_signed),
+        let takes_b = match which {
+            Extreme::Greater => self.less(&a, &b, is_signed),
+            Extreme::Lesser => self.less(&b, &a, is_signed),
         };
         let extreme = self.pick(takes_b, &b, &a);
         let [x, y] = [&a, &b].map(|it| self.range(it.low()));
         if extreme.words.len() == 1 && a.bits > 1 && (is_signed || x.least.min(y.least) >= 0) {
-            let pick = if is_greater { i64::max } else { i64::min };
+            let pick = if which == Extreme::Greater {
+                i64::max
+            } else {
+                i64::min
+            };
             self.bound(
                 extreme.low(),
                 Range::new(pick(x.least, y.least), pick(x.most, y.most)),

@@ -3,10 +3,11 @@
 use sidecore_c66x_isa::Mnemonic::*;
 use sidecore_llvm as llvm;
 
-use super::integer::Int;
+use super::integer::{Extreme, Int};
 use super::operations::{check_precision, flatten, has_no_nans};
-use super::{Result, Selector, float, shape, unsupported};
+use super::{Result, Selector, float, unsupported};
 use crate::mir::{Editor, Range, Word};
+use crate::shape;
 
 /// They only inform the optimiser.
 const HINTS: [&str; 10] = [
@@ -37,7 +38,7 @@ impl Selector<'_> {
         let no_nans = has_no_nans(call);
         Ok(match stem.as_str() {
             _ if HINTS.iter().any(|it| stem.starts_with(it)) => {
-                vec![Word::ZERO; self.width(call.ty())?]
+                vec![Word::ZERO; shape::width(call.ty(), self.layout)?]
             }
             "expect" | "expect.with.probability" | "canonicalize" => self.words(argument(0))?,
             "trap" | "debugtrap" | "ubsantrap" => self.call_by_name("abort", &[]),
@@ -112,7 +113,7 @@ fn reduce(editor: &mut Editor, operation: &str, lanes: &[Int], no_nans: bool) ->
         "xor" => editor.bitwise(Xor, &a, &b),
         "fadd" => editor.arithmetic(float::ADD, &[a], &[b]).pop()?,
         "fmul" => editor.arithmetic(float::MULTIPLY, &[a], &[b]).pop()?,
-        "fmin" | "fmax" => editor.float_extreme(&a, &b, operation == "fmax", no_nans),
+        "fmin" | "fmax" => editor.float_extreme(&a, &b, Extreme::named(operation), no_nans),
         _ => editor.function_of(operation, &[a.clone(), b], a.bits, no_nans)?,
     })
 }
@@ -129,7 +130,7 @@ impl Editor<'_> {
         let is_signed = name.starts_with('s');
         Some(match (name, operands) {
             ("smin" | "smax" | "umin" | "umax", [a, b]) => {
-                self.extreme(a, b, is_signed, name.ends_with("max"))
+                self.extreme(a, b, is_signed, Extreme::named(name))
             }
             ("scmp" | "ucmp", [a, b]) => {
                 let (greater, less) = (self.less(b, a, is_signed), self.less(a, b, is_signed));
@@ -169,7 +170,7 @@ impl Editor<'_> {
             ("fabs", [a]) => self.magnitude(a),
             ("copysign", [a, b]) => self.with_sign_of(a, b),
             ("minnum" | "maxnum" | "minimumnum" | "maximumnum", [a, b]) => {
-                self.float_extreme(a, b, name.starts_with("max"), no_nans)
+                self.float_extreme(a, b, Extreme::named(name), no_nans)
             }
             ("fptosi.sat" | "fptoui.sat", [a]) if bits <= 32 => {
                 self.saturated_integer_of(a, name == "fptosi.sat", bits)

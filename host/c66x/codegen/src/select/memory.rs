@@ -1,180 +1,14 @@
 //! Loads and stores. Vectors go a lane at a time; a later pass joins what lies side by side.
 
-use sidecore_c66x_isa::Mnemonic::*;
-use sidecore_llvm::AtomicUpdate::*;
+use sidecore_c66x_isa::Mnemonic::Mpy32;
 use sidecore_llvm::{self as llvm, Opcode, Place, Type};
 
 use super::integer::Int;
 use super::operations::flatten;
-use super::shape::{self, scalars};
-use super::{Result, Selector, float, unsupported};
-use crate::mir::{Access, Case, Edge, Editor, Guard, Op, Test, Word, tuple};
-
-const ATOMIC_BEGIN: &str = "__sidecore_atomic_begin";
-const ATOMIC_END: &str = "__sidecore_atomic_end";
-/// A longer copy is a loop.
-const MOST_UNROLLED_BYTES: u32 = 256;
-
-/// Where an access goes, and when.
-#[derive(Clone, Copy)]
-pub struct Pointer {
-    base: Word,
-    offset: u32,
-    access: Access,
-    guard: Option<Guard>,
-}
-
-impl Pointer {
-    pub fn new(base: Word, access: Access) -> Self {
-        Self {
-            base,
-            offset: 0,
-            access,
-            guard: None,
-        }
-    }
-
-    pub fn at(self, offset: u32) -> Self {
-        Self {
-            offset: self.offset + offset,
-            access: self.access.at(offset),
-            ..self
-        }
-    }
-
-    /// The offsets and sizes of the accesses that cover this many bytes.
-    fn pieces(self, bytes: u32) -> impl Iterator<Item = (u32, u32)> {
-        let piece = move |offset: u32| {
-            let size = match (bytes - offset, self.at(offset).access.alignment) {
-                (0, _) => return None,
-                (8.., _) => 8,
-                (4.., _) => 4,
-                // Only words and pairs can be read from any address.
-                (2.., 2..) => 2,
-                _ => 1,
-            };
-            Some((offset, size))
-        };
-        std::iter::successors(piece(0), move |(offset, size)| piece(offset + size))
-    }
-}
-
-impl Editor<'_> {
-    /// If the pointer's guard fails the result is `otherwise`, or else undefined.
-    pub fn read(
-        &mut self,
-        from: Pointer,
-        bits: u32,
-        is_signed: bool,
-        otherwise: Option<&Int>,
-    ) -> Int {
-        let bytes = bits.div_ceil(8);
-        let mut words = vec![Word::ZERO; bytes.div_ceil(4) as usize];
-        let is_whole = from.pieces(bytes).count() == 1;
-        for (offset, size) in from.pieces(bytes) {
-            let is_signed = is_signed && offset + size == bytes;
-            let mnemonic = match size {
-                1 if is_signed => Ldb,
-                1 => Ldbu,
-                2 if is_signed => Ldh,
-                2 => Ldhu,
-                4 => Ldw,
-                _ => Lddw,
-            };
-            let piece = from.at(offset);
-            let mut load = Op::load(mnemonic, piece.base, piece.offset as i32, piece.access);
-            load.guard = piece.guard;
-            if let Some(otherwise) = otherwise.filter(|_| is_whole && from.guard.is_some()) {
-                load.otherwise = tuple(&otherwise.words);
-            }
-            let loaded = self.emit(load, size.div_ceil(4) as usize);
-            for (word, part) in words[offset as usize / 4..].iter_mut().zip(loaded) {
-                let placed = self.binary(Shl, part, offset % 4 * 8);
-                *word = self.binary(Or, *word, placed);
-            }
-        }
-        let int = self.resize(&Int::new(&words, 8 * bytes), bits, false);
-        match (from.guard, otherwise) {
-            (Some(guard), Some(otherwise)) if !is_whole => {
-                let holds = self.truth(guard);
-                self.pick(holds, &int, otherwise)
-            }
-            _ => int,
-        }
-    }
-
-    pub fn write(&mut self, to: Pointer, int: &Int) {
-        let int = self.resize(int, int.bits.next_multiple_of(8), false);
-        for (offset, size) in to.pieces(int.bits / 8) {
-            let words = &int.words[offset as usize / 4..];
-            let (mnemonic, data) = match size {
-                8 => (Stdw, tuple(&words[..2])),
-                4 => (Stw, tuple(&words[..1])),
-                _ => {
-                    let part = self.binary(Shru, words[0], offset % 4 * 8);
-                    (if size == 2 { Sth } else { Stb }, tuple(&[part]))
-                }
-            };
-            let piece = to.at(offset);
-            let store = Op::store(
-                mnemonic,
-                piece.base,
-                piece.offset as i32,
-                data,
-                piece.access,
-            );
-            self.keep(store.guarded(piece.guard));
-        }
-    }
-
-    pub fn read_word(&mut self, from: Pointer) -> Word {
-        self.read(from, 32, false, None).low()
-    }
-
-    /// The two may overlap only if the copy is short.
-    pub fn copy_memory(&mut self, to: Pointer, from: Pointer, bytes: u32) {
-        let unrolled = if bytes > MOST_UNROLLED_BYTES {
-            bytes % 8
-        } else {
-            bytes
-        };
-        let looped = bytes - unrolled;
-        if unrolled > 0 {
-            let rest = self.read(from.at(looped), 8 * unrolled, false, None);
-            self.write(to.at(looped), &rest);
-        }
-        if looped > 0 {
-            self.repeat(looped, |editor, done| {
-                let [to, from] = [to, from].map(|it| Pointer {
-                    base: editor.add(it.base, done),
-                    ..it
-                });
-                editor.copy_memory(to, from, 8);
-            });
-        }
-    }
-
-    /// A loop over the multiples of eight below `bytes`.
-    fn repeat(&mut self, bytes: u32, body: impl FnOnce(&mut Self, Word)) {
-        let [round, after] = [(); 2].map(|()| self.function.add_block(Default::default()));
-        let again = |done| Edge {
-            to: round,
-            arguments: vec![done],
-        };
-        self.function[self.block].next = Some(again(Word::ZERO));
-        self.block = round;
-        let done = self.add_parameter(round);
-        body(self, done.into());
-        let done = self.add(done, 8);
-        let remains = self.binary(Cmpltu, done, bytes);
-        if let Test::Guard(guard) = self.test(remains) {
-            let edge = again(done);
-            self.function[round].cases.push(Case { guard, edge });
-        }
-        self.function[round].next = Some(after.into());
-        self.block = after;
-    }
-}
+use super::pointer::{MOST_UNROLLED_BYTES, Pointer};
+use super::{Result, Selector, unsupported};
+use crate::mir::{Test, Word};
+use crate::shape::{self, scalars};
 
 /// Whether a narrow value is only ever widened with its sign.
 fn is_read_signed(value: llvm::Value) -> bool {
@@ -188,7 +22,7 @@ fn is_packed(ty: Type) -> Result<bool> {
 }
 
 impl Selector<'_> {
-    fn pointer(&mut self, instruction: llvm::Value, operand: u32) -> Result<Pointer> {
+    pub(super) fn pointer(&mut self, instruction: llvm::Value, operand: u32) -> Result<Pointer> {
         let address = instruction.operand(operand);
         let mut access = self
             .provenance
@@ -212,15 +46,13 @@ impl Selector<'_> {
         let (from, ty) = (self.pointer(load, 0)?, load.ty());
         if is_packed(ty)? {
             let bits = ty.scalar().bits();
-            let all = self
-                .editor
-                .read(from, bits * ty.lanes().unwrap_or(1), false, None);
+            let all = self.editor.read(from, bits * ty.lanes().unwrap_or(1));
             return Ok(flatten(self.editor.repack(&[all], bits)));
         }
         let is_signed = is_read_signed(load);
         let read = |it: shape::Scalar| {
             self.editor
-                .read(from.at(it.offset), it.bits, is_signed, None)
+                .read_lane(from.at(it.offset), it.bits, is_signed, None)
         };
         Ok(flatten(
             scalars(ty, self.layout)?.into_iter().map(read).collect(),
@@ -266,10 +98,7 @@ impl Selector<'_> {
             };
             match self.editor.test(is_on) {
                 Test::Known(is_on) => is_on.then_some(pointer),
-                Test::Guard(guard) => Some(Pointer {
-                    guard: Some(guard),
-                    ..pointer
-                }),
+                Test::Guard(guard) => Some(pointer.guarded(guard)),
             }
         };
         Ok(lanes.map(lane).collect())
@@ -281,7 +110,7 @@ impl Selector<'_> {
         let lanes = pointers.into_iter().zip(self.lanes(kept)?);
         let read = |(from, lane): (Option<Pointer>, Int)| {
             let otherwise = (!kept.is_undefined()).then_some(&lane);
-            let loaded = from.map(|it| self.editor.read(it, lane.bits, is_signed, otherwise));
+            let loaded = from.map(|it| self.editor.read_lane(it, lane.bits, is_signed, otherwise));
             loaded.unwrap_or(lane)
         };
         Ok(flatten(lanes.map(read).collect()))
@@ -330,51 +159,4 @@ impl Selector<'_> {
         }
         Ok(Vec::new())
     }
-
-    pub(super) fn fence(&mut self) -> Vec<Word> {
-        self.editor.emit(Op::machine(Mfence, &[]), 0).to_vec()
-    }
-
-    /// The machine has no atomic instructions, so the firmware holds a lock around plain ones.
-    pub(super) fn atomic(&mut self, atomic: llvm::Value) -> Result<Vec<Word>> {
-        let target = self.pointer(atomic, 0)?;
-        let operand = self.lanes(atomic.operand(1))?.remove(0);
-        self.call_by_name(ATOMIC_BEGIN, &[target.base]);
-        let old = self.editor.read(target, operand.bits, false, None);
-        let mut results = old.words.clone();
-        let new = if atomic.is(Opcode::LLVMAtomicCmpXchg) {
-            let wanted = self.lanes(atomic.operand(2))?.remove(0);
-            let matches = self.editor.equal(&old, &operand);
-            results.push(matches);
-            self.editor.pick(matches, &wanted, &old)
-        } else {
-            updated(&mut self.editor, atomic.atomic_update(), old, operand)?
-        };
-        self.editor.write(target, &new);
-        self.call_by_name(ATOMIC_END, &[target.base]);
-        Ok(results)
-    }
-}
-
-fn updated(editor: &mut Editor, update: llvm::AtomicUpdate, old: Int, operand: Int) -> Result<Int> {
-    Ok(match update {
-        LLVMAtomicRMWBinOpXchg => operand,
-        LLVMAtomicRMWBinOpAdd => editor.sum(&old, &operand),
-        LLVMAtomicRMWBinOpSub => editor.difference(&old, &operand),
-        LLVMAtomicRMWBinOpAnd => editor.bitwise(And, &old, &operand),
-        LLVMAtomicRMWBinOpOr => editor.bitwise(Or, &old, &operand),
-        LLVMAtomicRMWBinOpXor => editor.bitwise(Xor, &old, &operand),
-        LLVMAtomicRMWBinOpNand => {
-            let both = editor.bitwise(And, &old, &operand);
-            editor.bitwise(Xor, &both, &both.like(-1))
-        }
-        LLVMAtomicRMWBinOpMax => editor.extreme(&old, &operand, true, true),
-        LLVMAtomicRMWBinOpMin => editor.extreme(&old, &operand, true, false),
-        LLVMAtomicRMWBinOpUMax => editor.extreme(&old, &operand, false, true),
-        LLVMAtomicRMWBinOpUMin => editor.extreme(&old, &operand, false, false),
-        LLVMAtomicRMWBinOpFAdd if old.bits >= 32 => {
-            editor.arithmetic(float::ADD, &[old], &[operand]).remove(0)
-        }
-        _ => return unsupported("this kind of atomic update"),
-    })
 }

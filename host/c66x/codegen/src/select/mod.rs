@@ -3,6 +3,7 @@
 //! A value of any type is a list of words. Each scalar in it, and each lane of a vector, starts a
 //! new word. The bits above a narrow integer are undefined, except that an `i1` is 0 or 1.
 
+mod atomic;
 mod callee;
 mod calls;
 mod control;
@@ -14,31 +15,23 @@ mod integer;
 mod intrinsics;
 mod memory;
 mod operations;
+mod pointer;
 mod provenance;
-pub mod shape;
 mod stack;
 mod switch;
 
 use rustc_hash::FxHashMap;
-use sidecore_llvm::{self as llvm, Layout, Opcode, Type};
+use sidecore_llvm::{self as llvm, Layout, Opcode};
 
 use self::callee::Leaving;
 pub use self::instructions::{INSTRUCTION_PREFIX, has_instruction};
 use self::integer::Int;
 use self::provenance::Provenance;
-use self::shape::scalars;
-use crate::mir::{BlockId, Editor, Function, Kind, Op, Word};
+use crate::abi;
+use crate::error::{Error, Result, Unsupported, unsupported};
+use crate::mir::{BlockId, Editor, Function, Word};
+use crate::shape::{self, constant_bits};
 use crate::symbols::{Link, Symbols};
-use crate::{Error, abi};
-
-/// What the generator cannot translate, as a noun phrase.
-pub struct Unsupported(pub String);
-
-pub type Result<T = ()> = std::result::Result<T, Unsupported>;
-
-fn unsupported<T>(what: impl Into<String>) -> Result<T> {
-    Err(Unsupported(what.into()))
-}
 
 struct Selector<'a> {
     editor: Editor<'a>,
@@ -55,8 +48,8 @@ pub fn select(
     source: llvm::Value,
     layout: Layout,
     symbols: &mut Symbols,
-) -> std::result::Result<Function, Error> {
-    let name = symbols.all[symbols.id(source).0].name.clone();
+) -> Result<Function, Error> {
+    let name = symbols.name(symbols.id(source)).to_owned();
     let mut function = Function::new(name.clone(), abi::preserved_by(&name));
     let mut selector = Selector {
         editor: Editor::new(&mut function),
@@ -69,12 +62,8 @@ pub fn select(
         stack: stack::Stack::default(),
     };
     let blame = |culprit: llvm::Value| {
-        let function = name.clone();
-        move |Unsupported(construct)| Error::Unsupported {
-            construct,
-            symbol: function,
-            line: culprit.source_line(),
-        }
+        let name = &name;
+        move |it: Unsupported| it.at(name.clone(), culprit.source_line())
     };
     let order = control::reverse_post_order(source);
     selector.enter(source).map_err(blame(source))?;
@@ -147,15 +136,14 @@ impl Selector<'_> {
 
     fn constant(&mut self, constant: llvm::Value) -> Result<Vec<Word>> {
         let ty = constant.ty();
-        if constant.is_undefined() || constant.is_zero() {
-            return Ok(vec![Word::ZERO; self.width(ty)?]);
+        if shape::is_blank(constant) {
+            return Ok(vec![Word::ZERO; shape::width(ty, self.layout)?]);
         }
         if constant.is_variable() && constant.is_per_thread() {
             return unsupported("a thread-local variable");
         }
         if let Some(Link::Address(location)) = self.symbols.link(constant, self.layout) {
-            let address = Op::new(Kind::Address(location), []);
-            return Ok(self.editor.emit(address, 1).to_vec());
+            return Ok(vec![self.editor.address(location)]);
         }
         if constant.is_expression() {
             return self.operation(constant.expression_opcode(), constant);
@@ -166,19 +154,4 @@ impl Selector<'_> {
         }
         Ok(Int::constant(constant_bits(constant)?, shape::bits(ty)?).words)
     }
-
-    /// The number of words in a value of this type.
-    fn width(&self, ty: Type) -> Result<usize> {
-        Ok(scalars(ty, self.layout)?.iter().map(|it| it.width()).sum())
-    }
-}
-
-/// Of a constant integer or floating-point number.
-pub fn constant_bits(constant: llvm::Value) -> Result<i128> {
-    if constant.ty().is_pointer() {
-        return unsupported("the address of a label");
-    }
-    let integer = constant.reinterpreted(Type::int(shape::bits(constant.ty())?));
-    let too_wide = || Unsupported(format!("the constant `{}`", constant.spelling()));
-    integer.wide_integer().ok_or_else(too_wide)
 }

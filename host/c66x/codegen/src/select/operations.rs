@@ -5,9 +5,9 @@ use sidecore_llvm::Opcode::{self, *};
 use sidecore_llvm::{self as llvm, Predicate, Type, TypeKind, fast_math};
 
 use super::integer::Int;
-use super::{Result, Selector, float, shape, unsupported};
+use super::{Result, Selector, float, unsupported};
 use crate::mir::{Editor, Range, Word, Wrapping};
-use crate::symbols::element_steps;
+use crate::shape::{self, element_steps};
 
 pub fn flatten(lanes: Vec<Int>) -> Vec<Word> {
     lanes.into_iter().flat_map(|it| it.words).collect()

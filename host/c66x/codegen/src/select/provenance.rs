@@ -89,29 +89,16 @@ impl Provenance {
             let place = position.map(|it| Place::Parameter(it as u32));
             place.is_some_and(|it| self.function.attribute(it, name).is_some())
         };
-        if origin.is_variable() {
-            if origin.is_read_only() {
-                Object::ReadOnly
-            } else {
-                Object::Global(number)
-            }
-        } else if !origin.is_parameter() {
-            if origin.is(Opcode::LLVMAlloca) {
-                Object::Private(number)
-            } else {
-                Object::Unknown
-            }
-        } else if has("byval") || has("sret") {
+        match () {
+            _ if origin.is_variable() && origin.is_read_only() => Object::ReadOnly,
+            _ if origin.is_variable() => Object::Global(number),
+            _ if origin.is(Opcode::LLVMAlloca) => Object::Private(number),
+            _ if !origin.is_parameter() => Object::Unknown,
             // These are filled or read by accesses that the generator adds.
-            Object::Unknown
-        } else if has("noalias") {
-            if has("readonly") {
-                Object::ReadOnly
-            } else {
-                Object::Private(number)
-            }
-        } else {
-            Object::Foreign
+            _ if has("byval") || has("sret") => Object::Unknown,
+            _ if has("noalias") && has("readonly") => Object::ReadOnly,
+            _ if has("noalias") => Object::Private(number),
+            _ => Object::Foreign,
         }
     }
 }

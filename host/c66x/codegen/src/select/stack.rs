@@ -8,9 +8,9 @@ use sidecore_c66x_isa::Mnemonic::*;
 use sidecore_llvm::{self as llvm, Layout, Opcode};
 
 use super::integer::Int;
-use super::memory::Pointer;
+use super::pointer::Pointer;
 use super::{Result, Selector, unsupported};
-use crate::mir::{Access, Word};
+use crate::mir::Word;
 
 /// Leaves three quarters of the reach of an offset to spills.
 const MOST_FRAME_BYTES: u64 = 24 << 10;
@@ -52,16 +52,13 @@ impl Selector<'_> {
     }
 
     pub(super) fn stack_top(&mut self) -> Word {
-        let slot = self
-            .stack
-            .top
-            .map(|it| Pointer::new(it, Access::aligned(4)));
+        let slot = self.stack.top.map(|it| Pointer::aligned(it, 4));
         slot.map_or(Word::STACK_POINTER, |it| self.editor.read_word(it))
     }
 
     pub(super) fn set_stack_top(&mut self, top: Word) {
         if let Some(slot) = self.stack.top {
-            let slot = Pointer::new(slot, Access::aligned(4));
+            let slot = Pointer::aligned(slot, 4);
             self.editor.write(slot, &Int::word(top));
         }
     }

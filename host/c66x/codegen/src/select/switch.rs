@@ -7,8 +7,9 @@ use sidecore_c66x_isa::Mnemonic::{B, Ldw, Shl};
 use sidecore_llvm as llvm;
 
 use super::integer::Int;
-use super::{Result, Selector, constant_bits};
-use crate::mir::{Access, Block, BlockId, Edge, Kind, MOST_CASES, Object, Op, Table, Word};
+use super::{Result, Selector};
+use crate::mir::{Access, Block, BlockId, Edge, MOST_CASES, Object, Op, Table, Word};
+use crate::shape::constant_bits;
 
 /// A table may have this many entries for each case.
 const SPARSEST: i128 = 4;
@@ -114,7 +115,7 @@ impl Selector<'_> {
             entries.push(Edge::from(landings[&to]));
         }
         let location = self.symbols.anonymous();
-        let table = self.editor.emit(Op::new(Kind::Address(location), []), 1)[0];
+        let table = self.editor.address(location);
         let offset = self.editor.binary(Shl, chosen, 2);
         let entry = self.editor.add(table, offset);
         let access = Access {

@@ -52,7 +52,7 @@ impl Sum {
         let header = flow.loop_of(editor.block);
         let is_invariant =
             |it| header.is_some_and(|header| !flow.is_in_loop(editor.home(it), header));
-        let is_local = editor.home(word) == editor.block;
+        let is_local = editor.is_local(word);
         let parts = match editor.binary_definition(word).filter(|_| depth > 0) {
             Some((Add, a, b @ Word::Constant(_))) => vec![(a, 1), (b, 1)],
             _ if !is_local && !is_invariant(word) => Vec::new(),
@@ -82,7 +82,7 @@ impl Sum {
         {
             constant = location.offset.rem_euclid(NEAR);
             location.offset -= constant;
-            word = editor.emit(Op::new(Kind::Address(location), []), 1)[0];
+            word = editor.address(location);
         }
         self.constant = self.constant.wrapping_add(constant.wrapping_mul(scale));
         match self.terms.iter_mut().find(|it| it.0 == word) {

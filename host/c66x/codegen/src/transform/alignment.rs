@@ -8,7 +8,7 @@ use sidecore_c66x_isa::{UnitKind, forms_of};
 use super::induction::Induction;
 use super::loops::{Simple, simple_loops};
 use super::lower::unaligned;
-use crate::mir::{Block, Case, Edge, Editor, Function, Kind, Op, Test, Word, tuple};
+use crate::mir::{Block, Case, Edge, Editor, Function, Op, Test, Word, renaming};
 
 const MOST_OPS: usize = 160;
 
@@ -24,7 +24,6 @@ pub fn run(function: &mut Function) {
     for &simple in &loops {
         let (hoped, test) = hopes(&mut editor, simple);
         let function = &mut *editor.function;
-
         match test {
             Test::Known(false) => align(&mut function[simple.body], &hoped),
             Test::Guard(guard) if gains(&function[simple.body].ops, hoped.len()) => {
@@ -101,9 +100,7 @@ fn hopes(editor: &mut Editor, simple: Simple) -> (Vec<usize>, Test) {
         editor.binary(Or, any, stray)
     });
     // A guard of the preheader's own, which no twin of another loop renames.
-    let own = stray
-        .value()
-        .map(|_| editor.emit(Op::new(Kind::Copy, [tuple(&[stray])]), 1)[0]);
+    let own = stray.value().map(|it| editor.copy(it).into());
     (hoped, editor.test(own.unwrap_or(stray)))
 }
 
@@ -126,7 +123,7 @@ fn twin(function: &mut Function, simple: Simple) -> Edge {
     needed.dedup();
     let joined = FxHashMap::from_iter(needed.iter().map(|&it| (it, function.twin(it))));
     for block in &mut function.blocks {
-        block.rename_reads(|it| joined.get(&it).copied().unwrap_or(it));
+        block.rename_reads(renaming(&joined));
     }
     function[join].parameters = needed.iter().map(|it| joined[it]).collect();
     body.next = Some(Edge {
@@ -136,15 +133,10 @@ fn twin(function: &mut Function, simple: Simple) -> Edge {
 
     let mut copy = body.clone();
     let twins = FxHashMap::from_iter(body.writes().map(|it| (it, function.twin(it))));
-    copy.rename(|it| twins.get(&it).copied().unwrap_or(it));
+    copy.rename(renaming(&twins));
     function[simple.body] = body;
     let to = function.add_block(copy);
     function[to].cases[0].edge.to = to;
-    let entry = function[simple.preheader]
-        .edge_to(simple.body)
-        .expect("it leads to the loop");
-    Edge {
-        to,
-        arguments: entry.arguments.clone(),
-    }
+    let arguments = simple.arguments(function, simple.preheader).clone();
+    Edge { to, arguments }
 }

@@ -20,10 +20,7 @@ pub fn run(function: &mut Function) {
         editor.pass_back(simple, counter, left);
         let value = editor.materialise(left);
         let body = &mut editor.function[simple.body];
-        body.cases[0].guard = Guard {
-            value,
-            if_zero: false,
-        };
+        body.cases[0].guard = Guard::unless_zero(value);
         body.trips = Some(match count.constant() {
             Some(count @ 1..) => Trips::Exactly(count.cast_unsigned()),
             None if is_positive => Trips::Positive,

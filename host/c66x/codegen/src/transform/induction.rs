@@ -87,8 +87,7 @@ impl Editor<'_> {
     pub fn carry(&mut self, simple: Simple, start: Word) -> Word {
         let parameter = self.add_parameter(simple.body).into();
         for (from, argument) in [(simple.preheader, start), (simple.body, parameter)] {
-            let edge = self.function[from].edge_to_mut(simple.body);
-            edge.expect("it leads to the loop").arguments.push(argument);
+            simple.arguments(self.function, from).push(argument);
         }
         parameter
     }

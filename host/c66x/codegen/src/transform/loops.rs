@@ -90,9 +90,7 @@ pub fn hoist(function: &mut Function) {
                 outermost = outermost.filter(|_| tuples <= MOST_TUPLES);
             }
             let home = outermost.map_or(block, |it| flow.dominator(it));
-            op.results
-                .iter()
-                .chain(&op.stepped)
+            op.outputs()
                 .filter(|it| it.is_virtual())
                 .for_each(|it| homes[it.index()] = home);
             destinations.extend(outermost.map(|_| home));
@@ -112,6 +110,14 @@ pub struct Simple {
     pub preheader: BlockId,
     pub body: BlockId,
     pub exit: BlockId,
+}
+
+impl Simple {
+    /// What the preheader, or the loop itself, passes for its parameters.
+    pub fn arguments(self, function: &mut Function, from: BlockId) -> &mut Vec<Word> {
+        let edge = function[from].edges_mut().find(|it| it.to == self.body);
+        &mut edge.expect("it leads to the loop").arguments
+    }
 }
 
 /// Also makes each one's branch back its case.

@@ -85,9 +85,7 @@ fn choose_addressing(editor: &mut Editor, machine: &Machine, op: &mut Op) {
 
 /// The base and index whose sum an address is, if this block adds them.
 fn indexed(editor: &Editor, address: Word, scale: i32) -> Option<(Word, Word)> {
-    let (mnemonic, a, b) = editor
-        .binary_definition(address)
-        .filter(|_| editor.home(address) == editor.block)?;
+    let (mnemonic, a, b) = editor.local_definition(address)?;
     if mnemonic != Add {
         return [(Addah, 2), (Addaw, 4), (Addad, 8)]
             .contains(&(mnemonic, scale))
@@ -130,11 +128,9 @@ fn gather_tuples(editor: &mut Editor, op: &mut Op, in_loop: bool) {
 /// If `must_be_narrow`, a constant that takes two instructions gets an op of its own, which can
 /// leave a loop.
 fn narrow_constant(editor: &mut Editor, word: Word, must_be_narrow: bool) -> Word {
-    match word.constant() {
-        Some(constant) if must_be_narrow && i16::try_from(constant).is_err() => {
-            editor.materialise(word).into()
-        }
-        _ => word,
+    match must_be_narrow && word.is_wide_constant() {
+        true => editor.materialise(word).into(),
+        false => word,
     }
 }
 

@@ -4,21 +4,21 @@ use sidecore_c66x_isa::Mnemonic::{self, *};
 
 use crate::machine::Machine;
 use crate::mir::Word::Constant;
-use crate::mir::{Editor, Kind, Op, Range, Word};
+use crate::mir::{Editor, Kind, Op, Range, ReadCounts, Word};
 
 pub struct Peephole<'a> {
     pub machine: &'a Machine,
-    pub reads: &'a [u32],
+    pub reads: &'a ReadCounts,
     /// There throughput counts for more than latency, and a constant in a register is free.
     pub in_loop: bool,
 }
 
 /// A factor of a 16-bit multiply.
 #[derive(Clone, Copy)]
-pub struct Half {
-    pub word: Word,
-    pub is_high: bool,
-    pub is_signed: bool,
+struct Half {
+    word: Word,
+    is_high: bool,
+    is_signed: bool,
 }
 
 /// The lowest and highest of a run of ones, if those are all that a word has.
@@ -29,7 +29,7 @@ fn run_of_ones(bits: i32) -> Option<(i32, i32)> {
 }
 
 impl Editor<'_> {
-    pub fn half(&self, word: Word) -> Option<Half> {
+    fn half(&self, word: Word) -> Option<Half> {
         let half = |word, is_high, is_signed| {
             Some(Half {
                 word,
@@ -85,16 +85,11 @@ impl Peephole<'_> {
 
     /// Whether only one op reads it, in the block that computes it.
     fn is_private(&self, editor: &Editor, word: Word) -> bool {
-        let reads = word.value().and_then(|it| self.reads.get(it.index()));
-        reads == Some(&1) && editor.home(word) == editor.block
+        self.reads.is_single(word) && editor.is_local(word)
     }
 
     fn better(&self, editor: &mut Editor, mnemonic: Mnemonic, sources: &[Word]) -> Option<Op> {
-        let inner = |word| {
-            editor
-                .binary_definition(word)
-                .filter(|_| editor.home(word) == editor.block)
-        };
+        let inner = |word| editor.local_definition(word);
         let field = |mnemonic, word, first: i32, second: i32| {
             let fits = (0..32).contains(&first) && (0..32).contains(&second);
             fits.then(|| Op::machine(mnemonic, &[word, first.into(), second.into()]))
@@ -189,7 +184,7 @@ impl Peephole<'_> {
         let cost = |(new, kept): (Word, Word)| {
             let parameters = &editor.function[editor.block].parameters;
             let is_carried = parameters.iter().any(|&it| kept == it.into());
-            let is_last_use = editor.home(kept) == editor.block && kept.value().is_some();
+            let is_last_use = editor.is_local(kept) && kept.value().is_some();
             let copy = match () {
                 _ if is_carried || self.is_private(editor, kept) => 0,
                 _ if is_last_use => 1,

@@ -32,8 +32,16 @@ struct Converter<'a> {
     predecessors: Vec<FxHashSet<BlockId>>,
 }
 
-/// If `chains`, successive branches also become cases of one block, which undoes preheaders.
-pub fn run(function: &mut Function, machine: &Machine, chains: bool) {
+pub fn run(function: &mut Function, machine: &Machine) {
+    convert(function, machine, false);
+}
+
+/// Successive branches also become cases of one block, which undoes preheaders.
+pub fn chain(function: &mut Function, machine: &Machine) {
+    convert(function, machine, true);
+}
+
+fn convert(function: &mut Function, machine: &Machine, chains: bool) {
     let flow = Flow::of(function);
     let mut converter = Converter {
         predecessors: flow
@@ -66,6 +74,12 @@ impl Converter<'_> {
         &self.editor.function[id]
     }
 
+    /// The loop of a block, unless that has others inside it.
+    fn innermost_loop(&self, block: BlockId) -> Option<BlockId> {
+        let header = self.flow.loop_of(block);
+        header.filter(|&it| self.flow.is_innermost_loop(it))
+    }
+
     fn candidate(&self, block: BlockId) -> Option<BlockId> {
         let successors = FxHashSet::from_iter(self.block(block).successors());
         let is_own = |it: BlockId| {
@@ -75,10 +89,7 @@ impl Converter<'_> {
                 && self.flow.loop_of(it) == self.flow.loop_of(block)
         };
         let is_convertible = |it: BlockId| is_own(it) && self.is_short(it);
-        let header = self
-            .flow
-            .loop_of(block)
-            .filter(|&it| self.flow.is_innermost_loop(it));
+        let header = self.innermost_loop(block);
         let is_worthwhile = |&it: &BlockId| {
             if self.block(block).table.is_some() || successors.len() == 1 {
                 return self.block(block).table.is_none() && is_own(it);
@@ -113,7 +124,7 @@ impl Converter<'_> {
         if ops.len() > MOST_OPS_IN_LOOP || ops.iter().any(is_fixed) {
             return false;
         }
-        if (self.flow.loop_of(id)).is_some_and(|it| self.flow.is_innermost_loop(it)) {
+        if self.innermost_loop(id).is_some() {
             return true;
         }
         ops.len() <= MOST_OPS && self.cycles(ops) <= MOST_CYCLES
@@ -135,25 +146,21 @@ impl Converter<'_> {
         for Case { guard, edge } in cases {
             let is_taken = self.editor.truth(guard);
             any = self.editor.binary(Or, any, is_taken);
-            self.add(
-                &mut exits,
-                Exit {
-                    is_taken,
-                    edge,
-                    is_default: false,
-                },
-            );
+            let exit = Exit {
+                is_taken,
+                edge,
+                is_default: false,
+            };
+            self.add(&mut exits, exit);
         }
         if let Some(edge) = next {
             let is_taken = self.editor.not(any);
-            self.add(
-                &mut exits,
-                Exit {
-                    is_taken,
-                    edge,
-                    is_default: true,
-                },
-            );
+            let exit = Exit {
+                is_taken,
+                edge,
+                is_default: true,
+            };
+            self.add(&mut exits, exit);
         }
         exits
     }

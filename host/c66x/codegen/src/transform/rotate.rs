@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::loops::{Simple, simple_loops};
 use super::tidy;
 use crate::machine::{BRANCH_LATENCY, Machine};
-use crate::mir::{Block, Function, Op, Word};
+use crate::mir::{Block, Function, Op, Word, renaming};
 
 /// Their results all need registers between rounds.
 const MOST_OPS: usize = 16;
@@ -82,11 +82,7 @@ fn rotate(function: &mut Function, simple: Simple, head: &FxHashSet<usize>) {
     let results = Vec::from_iter(moved.iter().flat_map(|it| it.1.writes()));
     for from in [simple.preheader, simple.body] {
         let mut names = FxHashMap::default();
-        let mut arguments = function[from]
-            .edge_to(simple.body)
-            .expect("it leads to the loop")
-            .arguments
-            .clone();
+        let mut arguments = simple.arguments(function, from).clone();
         for (&parameter, &argument) in parameters.iter().zip(&arguments) {
             let value = argument.value().unwrap_or_else(|| {
                 let constant = function.new_value();
@@ -97,7 +93,7 @@ fn rotate(function: &mut Function, simple: Simple, head: &FxHashSet<usize>) {
         }
         for (_, op) in &moved {
             let mut copy = op.clone();
-            copy.rename_reads(|it| names.get(&it).copied().unwrap_or(it));
+            copy.rename_reads(renaming(&names));
             copy.rename_writes(|it| *names.entry(it).or_insert(function.new_value()));
             if copy.is_load() && from == simple.body {
                 // Its address is now the next round's.
@@ -107,10 +103,7 @@ fn rotate(function: &mut Function, simple: Simple, head: &FxHashSet<usize>) {
             function[from].ops.push(copy);
         }
         arguments.extend(results.iter().map(|it| Word::from(names[it])));
-        function[from]
-            .edge_to_mut(simple.body)
-            .expect("it leads to the loop")
-            .arguments = arguments;
+        *simple.arguments(function, from) = arguments;
     }
     function[simple.body].parameters.extend(results);
 }

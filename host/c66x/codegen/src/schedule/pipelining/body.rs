@@ -6,8 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sidecore_c66x_isa::Mnemonic::Add;
 use sidecore_c66x_isa::Side;
 
-use crate::mir::{Function, Kind, Op, Trips, Value, Word};
+use crate::mir::{Function, Kind, Op, Trips, Value, Word, renaming};
 use crate::registers::spill::{reload, save};
+use crate::tally::tally;
 use crate::transform::loops::Simple;
 
 /// A longer loop fills the units by itself, or has more values than there are registers.
@@ -45,10 +46,7 @@ impl Body {
         let counting = Vec::from_iter(ops.extract_if(.., |op| mentions(op)));
         let is_split = |op: &Op| match op.kind {
             Kind::Machine(_) => op.is_barrier(),
-            Kind::Copy => op
-                .source(0)
-                .constant()
-                .is_some_and(|it| i16::try_from(it).is_err()),
+            Kind::Copy => op.source(0).is_wide_constant(),
             _ => true,
         };
         if ops.iter().any(is_split) {
@@ -102,10 +100,7 @@ impl Body {
     /// The ops as they are, and then with more and more copies that free the scheduler's hands.
     pub fn variants(&self, function: &mut Function) -> Vec<Vec<Op>> {
         let untied = self.untied(function);
-        let mut mentions = FxHashMap::<Value, usize>::default();
-        for value in untied.iter().flat_map(Op::operands) {
-            *mentions.entry(value).or_default() += 1;
-        }
+        let mentions = tally(untied.iter().flat_map(Op::operands));
         let unshared = with_own_guards(&untied, function, |it| mentions[&it] > 1);
         let mut variants = vec![self.ops.clone(), untied, unshared];
         variants.dedup();
@@ -119,14 +114,14 @@ impl Body {
         let mut ops = Vec::new();
         for original in &self.ops {
             let mut op = original.clone();
-            op.rename(|it| names.get(&it).copied().unwrap_or(it));
+            op.rename(renaming(&names));
             read.extend(original.operands());
             if let ([Word::Value(kept)], [old]) = (&op.otherwise[..], &original.results[..])
                 && read.contains(old)
                 && !self.is_lasting(*old)
                 && function[*old].group.width == 1
             {
-                let new = function.new_group(1, function[*old].side).first;
+                let new = function.new_value_beside(*old);
                 ops.push(Op::copy(new, *kept));
                 (op.results[0], op.otherwise[0]) = (new, new.into());
                 names.insert(*old, new);
@@ -141,39 +136,29 @@ impl Body {
 /// The invariants that are read least, where a side has too many, are loaded from the frame in
 /// each round. Gives the ops that put them there.
 fn shelve_invariants(ops: &mut Vec<Op>, function: &mut Function) -> Vec<Op> {
-    let written = FxHashSet::from_iter(ops.iter().flat_map(Op::writes));
-    let mut reads = BTreeMap::<Value, usize>::new();
-    for value in ops
-        .iter()
-        .flat_map(Op::reads)
-        .filter(|it| it.is_virtual() && !written.contains(it))
-    {
-        *reads.entry(value).or_default() += 1;
+    // A loop that is short has no cycles to spare for loads, and few other values.
+    if ops.len() <= SHORT {
+        return Vec::new();
     }
+    let written = FxHashSet::from_iter(ops.iter().flat_map(Op::writes));
+    let is_invariant = |it: &Value| it.is_virtual() && !written.contains(it);
+    let reads = tally(ops.iter().flat_map(Op::reads).filter(is_invariant));
     let mut slots = BTreeMap::new();
     for side in [Side::A, Side::B] {
-        let mut own = Vec::from_iter(
-            reads
-                .keys()
-                .copied()
-                .filter(|&it| function[it].side == side),
-        );
+        let mut own = Vec::from_iter(reads.keys().copied());
+        own.retain(|&it| function[it].side == side);
         let excess = own.len().saturating_sub(MOST_INVARIANTS);
         own.retain(|&it| function[it].group.width == 1);
-        own.sort_by_key(|it| reads[it]);
-        // A loop that is short has no cycles to spare for loads, and few other values.
-        let excess = if ops.len() > SHORT { excess } else { 0 };
-        slots.extend(
-            own.into_iter()
-                .take(excess)
-                .map(|it| (it, function.frame.reserve(4, 4))),
-        );
+        own.sort_by_key(|&it| (reads[&it], it));
+        for value in own.into_iter().take(excess) {
+            slots.insert(value, function.frame.reserve(4, 4));
+        }
     }
     for mut op in std::mem::take(ops) {
         op.rename_reads(|value| {
             slots.get(&value).map_or(value, |&offset| {
-                let loaded = function.new_group(1, function[value].side).first;
-                ops.push(reload(loaded, offset));
+                let loaded = function.new_value_beside(value);
+                ops.push(reload(&[loaded], offset));
                 loaded
             })
         });
@@ -181,7 +166,7 @@ fn shelve_invariants(ops: &mut Vec<Op>, function: &mut Function) -> Vec<Op> {
     }
     slots
         .into_iter()
-        .map(|(value, offset)| save(value, offset))
+        .map(|(value, offset)| save(&[value], offset))
         .collect()
 }
 
@@ -195,7 +180,7 @@ fn with_own_guards(
     for op in ops {
         let mut op = op.clone();
         if let Some(guard) = op.guard.as_mut().filter(|it| is_chosen(it.value)) {
-            let copy = function.new_group(1, function[guard.value].side).first;
+            let copy = function.new_value_beside(guard.value);
             changed.push(Op::copy(copy, std::mem::replace(&mut guard.value, copy)));
         }
         changed.push(op);

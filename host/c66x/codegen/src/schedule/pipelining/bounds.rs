@@ -6,7 +6,7 @@ use sidecore_c66x_isa::{Side, Unit, UnitSet};
 
 use crate::machine::{BRANCH_LATENCY, Machine};
 use crate::mir::{Function, Op};
-use crate::schedule::dependences::{Cause, Dependence, Graph};
+use crate::schedule::dependences::{Cause, Dependence, Graph, Node};
 use crate::schedule::list::List;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,7 +58,7 @@ pub fn earliest(count: usize, dependences: &[Dependence], interval: i32) -> Opti
     let mut cycles = vec![0; count];
     let mut is_settled = || {
         dependences.iter().fold(true, |is_settled, it| {
-            let least = cycles[it.from] + it.latency - interval * it.rounds;
+            let least = cycles[it.from] + it.distance(interval);
             let is_met = cycles[it.to] >= least;
             cycles[it.to] = cycles[it.to].max(least);
             is_settled && is_met
@@ -88,31 +88,19 @@ pub fn of(graph: &Graph, ops: &[Op]) -> Bound {
 }
 
 fn of_resources(graph: &Graph) -> Bound {
-    let units = graph
-        .nodes
-        .iter()
-        .map(|it| UnitSet::from_iter(it.choices.iter().map(|it| it.unit)));
-    let needs = Vec::from_iter(
-        units.zip(
-            graph
-                .nodes
-                .iter()
-                .map(|it| usize::from(it.timing.unit_cycles)),
-        ),
-    );
+    let need = |node: &Node| {
+        let units = UnitSet::from_iter(node.choices.iter().map(|it| it.unit));
+        (units, usize::from(node.timing.unit_cycles))
+    };
+    let needs = Vec::from_iter(graph.nodes.iter().map(need));
     let mut bounds = vec![(1, Limit::Recurrence)];
     for side in [Side::A, Side::B] {
         let all = UnitSet::from_iter(Unit::ALL.into_iter().filter(|it| it.side == side));
         for pool in (1..=u8::MAX).filter(|it| it & !all.0 == 0) {
-            let cycles: usize = needs
-                .iter()
-                .filter(|it| it.0.0 & !pool == 0)
-                .map(|it| it.1)
-                .sum();
-            bounds.push((
-                cycles.div_ceil(pool.count_ones() as usize),
-                Limit::Units(UnitSet(pool)),
-            ));
+            let confined = needs.iter().filter(|(units, _)| units.0 & !pool == 0);
+            let cycles: usize = confined.map(|it| it.1).sum();
+            let each = cycles.div_ceil(pool.count_ones() as usize);
+            bounds.push((each, Limit::Units(UnitSet(pool))));
         }
         let claims = graph.nodes.iter().map(|it| it.choices[0].claims);
         let crossings = claims
@@ -138,12 +126,8 @@ fn of_resources(graph: &Graph) -> Bound {
 /// The cycles of a round if rounds do not overlap.
 pub fn plain_cycles(ops: &[Op], function: &Function, machine: &Machine) -> i32 {
     let graph = Graph::of(ops, function, machine);
-    let mut list = List::new(&graph, i32::MIN, |it| graph.nodes[it].latency);
-    list.by_priority(0..ops.len())
-        .into_iter()
-        .for_each(|it| list.place_at_once(it));
-    let ends = list
-        .cycles
+    let cycles = List::new(&graph, i32::MIN, |it| graph.nodes[it].latency).schedule();
+    let ends = cycles
         .iter()
         .zip(&graph.nodes)
         .map(|(cycle, node)| cycle + node.latency);

@@ -58,12 +58,8 @@ impl Expansion {
         let mut ops = draft.ops.clone();
         ops.iter_mut()
             .for_each(|op| op.rename(|it| assignment.register(it).into()));
-        let writes = ops
-            .iter()
-            .flat_map(Op::writes)
-            .filter_map(Value::register)
-            .chain(counter)
-            .collect();
+        let counted = counter.map(Value::from);
+        let writes = Value::registers(ops.iter().flat_map(Op::writes).chain(counted));
 
         let mut round = vec![Cycle::new(); (last - origin + 1).max(interval) as usize];
         let mut repeat = None;

@@ -68,7 +68,6 @@ impl fmt::Display for Report {
 }
 
 struct Plan {
-    outline: Pipelined,
     assignment: Assignment,
     expansion: Expansion,
 }
@@ -81,8 +80,7 @@ pub fn run(function: &mut Function, machine: &Machine) -> Vec<Report> {
         let (place, ops) = (function.place(simple.body), function[simple.body].ops.len());
         let needed_after = liveness.live_in(simple.exit);
         let outcome = Body::of(function, simple, needed_after).and_then(|body| {
-            let plan = plan(function, machine, &body)?;
-            let outline = plan.outline;
+            let (plan, outline) = plan(function, machine, &body)?;
             let is_restored =
                 |it: &Value| needed_after.contains(it) && recipes[it.index()].is_none();
             install(function, simple, &body, plan, is_restored);
@@ -120,7 +118,11 @@ fn branching_loops(function: &Function) -> impl Iterator<Item = Report> {
     })
 }
 
-fn plan(function: &mut Function, machine: &Machine, body: &Body) -> Result<Plan, &'static str> {
+fn plan(
+    function: &mut Function,
+    machine: &Machine,
+    body: &Body,
+) -> Result<(Plan, Pipelined), &'static str> {
     let mut variants = Vec::new();
     for ops in body.variants(function) {
         let graph = Graph::of_loop(&ops, function, machine, body.is_parallel);
@@ -150,22 +152,19 @@ fn plan(function: &mut Function, machine: &Machine, body: &Body) -> Result<Plan,
                     continue;
                 };
                 match realise(draft, graph, body, function, machine) {
-                    Err(why) => cause = why,
-                    Ok((assignment, expansion)) => {
-                        let outline = Pipelined {
-                            interval,
-                            stages: expansion.stages,
-                            bound,
-                        };
-                        return match pays(body.trips, &expansion, interval, plain) {
-                            true => Ok(Plan {
-                                outline,
-                                assignment,
-                                expansion,
-                            }),
-                            false => Err("it has too few rounds"),
-                        };
+                    Ok(plan) if pays(body.trips, &plan.expansion, interval, plain) => {
+                        let stages = plan.expansion.stages;
+                        return Ok((
+                            plan,
+                            Pipelined {
+                                interval,
+                                stages,
+                                bound,
+                            },
+                        ));
                     }
+                    Ok(_) => return Err("it has too few rounds"),
+                    Err(why) => cause = why,
                 }
             }
         }
@@ -179,11 +178,15 @@ fn realise(
     body: &Body,
     function: &mut Function,
     machine: &Machine,
-) -> Result<(Assignment, Expansion), &'static str> {
+) -> Result<Plan, &'static str> {
     relays::add(&mut draft, graph, function, machine).ok_or("its values live too long")?;
     let mut assignment = Assignment::of(&draft, body, function, machine)?;
     let expansion = Expansion::of(&mut draft, &mut assignment, function, machine);
-    Ok((assignment, expansion.ok_or("it is too long")?))
+    let expansion = expansion.ok_or("it is too long")?;
+    Ok(Plan {
+        assignment,
+        expansion,
+    })
 }
 
 fn pays(trips: Trips, expansion: &Expansion, interval: i32, plain: i32) -> bool {
@@ -202,16 +205,13 @@ fn install(
     function: &mut Function,
     simple: Simple,
     body: &Body,
-    plan: Plan,
-    is_restored: impl Fn(&Value) -> bool,
-) {
-    let Plan {
+    Plan {
         assignment,
         expansion,
-        ..
-    } = plan;
-    let side = function[body.counter].side;
-    let [count, is_unfit] = [(); 2].map(|()| function.new_group(1, side).first);
+    }: Plan,
+    is_restored: impl Fn(&Value) -> bool,
+) {
+    let [count, is_unfit] = [(); 2].map(|()| function.new_value_beside(body.counter));
     let mut ops = body.prelude.clone();
     let test = match expansion.counter {
         None => {
@@ -260,12 +260,8 @@ fn install(
     preheader.next = Some(fast.into());
     if let Some(test) = test {
         preheader.ops.push(test.giving([is_unfit]));
-        let guard = Guard {
-            value: is_unfit,
-            if_zero: false,
-        };
         preheader.cases.push(Case {
-            guard,
+            guard: Guard::unless_zero(is_unfit),
             edge: simple.body.into(),
         });
     }

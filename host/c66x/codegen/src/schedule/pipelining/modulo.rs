@@ -31,6 +31,9 @@ struct Predicate {
     mentions: Vec<(usize, i32)>,
 }
 
+/// An earliest cycle, and an op's place to break ties. The greatest is placed first.
+type Priority = (i32, usize);
+
 struct Search<'a> {
     graph: &'a Graph,
     interval: i32,
@@ -41,8 +44,8 @@ struct Search<'a> {
     /// Where each op was last forced, so that it is not forced there again.
     forced: Vec<Option<i32>>,
     table: Table,
-    priorities: Vec<(i32, usize)>,
-    waiting: BTreeSet<((i32, usize), usize)>,
+    priorities: Vec<Priority>,
+    waiting: BTreeSet<(Priority, usize)>,
     predicates: Vec<Predicate>,
     predicates_of: Vec<Vec<usize>>,
     /// For each side, the predicate registers that values which last have not taken.
@@ -159,9 +162,8 @@ impl Search<'_> {
                 .filter_map(|it| self.span(it));
             let spans = Vec::from_iter(spans);
             let is_computed = own.mentions.iter().all(|it| self.cycles[it.0].is_some());
-            let room = (self.spare_predicates[own.side]
-                - usize::from(!is_computed).min(self.spare_predicates[own.side]))
-            .max(1);
+            let spare = self.spare_predicates[own.side];
+            let room = spare.saturating_sub((!is_computed).into()).max(1);
             self.span(own)
                 .into_iter()
                 .flatten()
@@ -192,16 +194,15 @@ impl Search<'_> {
     }
 
     fn place(&mut self, node: usize) -> Option<()> {
-        let slack = |it: &Dependence| it.latency - self.interval * it.rounds;
         let others = |it: &&Dependence| it.from != it.to;
         let lower = self.before[node]
             .iter()
             .filter(others)
-            .filter_map(|it| Some(self.cycles[it.from]? + slack(it)));
+            .filter_map(|it| Some(self.cycles[it.from]? + it.distance(self.interval)));
         let upper = self.after[node]
             .iter()
             .filter(others)
-            .filter_map(|it| Some(self.cycles[it.to]? - slack(it)));
+            .filter_map(|it| Some(self.cycles[it.to]? - it.distance(self.interval)));
         let (first, last) = (
             lower.max().unwrap_or(i32::MIN / 2),
             upper.min().unwrap_or(i32::MAX / 2),
@@ -226,7 +227,7 @@ impl Search<'_> {
         let is_broken = |it: &&Dependence| {
             it.from != node
                 && self.cycles[it.from]
-                    .is_some_and(|from| from + it.latency - self.interval * it.rounds > cycle)
+                    .is_some_and(|from| from + it.distance(self.interval) > cycle)
         };
         for other in Vec::from_iter(self.before[node].iter().filter(is_broken).map(|it| it.from)) {
             if let Some(cycle) = self.cycles[other] {
@@ -282,7 +283,7 @@ impl Search<'_> {
             removed
                 .into_iter()
                 .zip(victims)
-                .for_each(|(entry, it)| self.table.restore(entry, it.1));
+                .for_each(|(entry, it)| self.table.add(entry, it.1));
         }
         false
     }

@@ -33,9 +33,7 @@ impl Assignment {
     ) -> Result<Self, &'static str> {
         let mut spans = BTreeMap::<Value, (i32, i32)>::new();
         for (op, cycle) in draft.ops.iter().zip(&draft.cycles) {
-            let node = Node::of(op, function, machine);
-            let reads = node.reads.iter().map(|it| (it.value, node.last_read()));
-            for (value, delay) in reads.chain(node.writes.iter().map(|it| (it.value, it.latency))) {
+            for (value, delay) in Node::of(op, function, machine).uses() {
                 let (first, last) = spans.entry(value).or_insert((i32::MAX, i32::MIN));
                 (*first, *last) = ((cycle + delay).min(*first), (cycle + delay).max(*last));
             }

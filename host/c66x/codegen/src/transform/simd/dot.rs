@@ -6,13 +6,13 @@ use rustc_hash::FxHashSet;
 use sidecore_c66x_isa::Mnemonic::*;
 
 use super::packed::Packer;
-use super::runs::{Element, Runs};
+use super::runs::{Element, Place, Runs};
 use crate::mir::Word::Constant;
-use crate::mir::{Editor, Range, Word};
+use crate::mir::{Editor, Range, ReadCounts, Word};
 
 pub struct Dots<'a> {
     pub runs: &'a mut Runs,
-    pub reads: &'a [u32],
+    pub reads: &'a ReadCounts,
     /// Elsewhere a dot product's latency costs more than its throughput gains.
     pub in_loop: bool,
 }
@@ -31,8 +31,8 @@ struct Product {
     weight: Word,
 }
 
-/// Products by their elements' run and offset.
-type Products = BTreeMap<(usize, i32), Product>;
+/// Products by where their elements lie.
+type Products = BTreeMap<Place, Product>;
 
 impl Dots<'_> {
     pub fn find(&mut self, editor: &mut Editor) {
@@ -42,7 +42,7 @@ impl Dots<'_> {
             .filter(|op| matches!(op.mnemonic(), Some(Add | Sub)));
         let inner = FxHashSet::from_iter(
             sums.flat_map(|op| op.operands())
-                .filter(|&it| self.is_private(it.into())),
+                .filter(|&it| self.reads.is_single(it.into())),
         );
         editor.rewrite(editor.block, |editor, op| {
             let is_sum = matches!(op.mnemonic(), Some(Add | Sub)) && op.results.len() == 1;
@@ -60,33 +60,14 @@ impl Dots<'_> {
         });
     }
 
-    fn is_private(&self, word: Word) -> bool {
-        word.value()
-            .is_some_and(|it| self.reads.get(it.index()) == Some(&1))
-    }
-
     fn terms(&self, editor: &Editor, root: Word) -> Vec<Term> {
-        let (mut terms, mut pending) = (
-            Vec::new(),
-            vec![Term {
-                word: root,
-                is_negated: false,
-            }],
-        );
-        while let Some(Term { word, is_negated }) = pending.pop() {
-            let is_open =
-                word == root || (self.is_private(word) && editor.home(word) == editor.block);
+        let (mut terms, mut pending) = (Vec::new(), vec![(root, false)]);
+        while let Some((word, is_negated)) = pending.pop() {
+            let is_open = word == root || (self.reads.is_single(word) && editor.is_local(word));
             match editor.binary_definition(word).filter(|_| is_open) {
-                Some((mnemonic @ (Add | Sub), a, b)) => pending.extend([
-                    Term {
-                        word: b,
-                        is_negated: is_negated != (mnemonic == Sub),
-                    },
-                    Term {
-                        word: a,
-                        is_negated,
-                    },
-                ]),
+                Some((mnemonic @ (Add | Sub), a, b)) => {
+                    pending.extend([(b, is_negated != (mnemonic == Sub)), (a, is_negated)])
+                }
                 _ => terms.push(Term { word, is_negated }),
             }
         }
@@ -152,13 +133,10 @@ impl Dots<'_> {
             Some(Vec::from_iter([(a, b), (b, a)].into_iter().filter_map(way)))
         };
         let all = Vec::from_iter(terms.iter().enumerate().filter_map(ways));
-        let present = FxHashSet::from_iter(all.iter().flatten().map(|it| (it.0.run, it.0.offset)));
+        let present = FxHashSet::from_iter(all.iter().flatten().map(|it| it.0.place));
         let merit = |(element, product): &&(Element, Product)| {
-            let has = |step| present.contains(&(element.run, element.offset.wrapping_add(step)));
-            let sharing = product
-                .element
-                .value()
-                .and_then(|it| self.reads.get(it.index()));
+            let has = |step| present.contains(&element.place.plus(step));
+            let sharing = self.reads.of(product.element);
             (
                 has(element.bytes) || has(-element.bytes),
                 std::cmp::Reverse(sharing),
@@ -166,15 +144,15 @@ impl Dots<'_> {
         };
         let chosen = all.iter().filter_map(|it| it.iter().max_by_key(merit));
         chosen
-            .map(|&(element, product)| ((element.run, element.offset), product))
+            .map(|&(element, product)| (element.place, product))
             .collect()
     }
 
     /// Four bytes that are weighted as the digits of a word, in either order, are one load.
     fn of_whole_word(&mut self, editor: &mut Editor, terms: &mut [Option<Term>]) -> Option<Word> {
         let products = self.products(editor, terms, |it, _| it.bytes == 1 && !it.is_signed);
-        let &(run, start) = products.keys().next()?;
-        let row = (0..4).map(|it| products.get(&(run, start.wrapping_add(it))));
+        let &start = products.keys().next()?;
+        let row = (0..4).map(|it| products.get(&start.plus(it)));
         let row = row.collect::<Option<Vec<_>>>()?;
         let (weights, digits) = (
             row.iter().map(|it| it.weight),
@@ -184,7 +162,7 @@ impl Dots<'_> {
         if is_reversed && !weights.rev().eq(digits) {
             return None;
         }
-        let word = self.runs.word(editor, run, start)?;
+        let word = self.runs.word(editor, start)?;
         row.iter().for_each(|it| terms[it.term] = None);
         Some(if is_reversed {
             editor.swapped_bytes(word)
@@ -199,13 +177,11 @@ impl Dots<'_> {
         };
         let mut products = self.products(editor, terms, fits);
         let (mut packer, mut dots) = (Packer::new(self.runs), Vec::new());
-        while let Some(((run, offset), first)) = products.pop_first() {
-            let following =
-                (1..4).map_while(|it| products.get(&(run, offset.wrapping_add(2 * it))).copied());
+        while let Some((place, first)) = products.pop_first() {
+            let following = (1..4).map_while(|it| products.get(&place.plus(2 * it)).copied());
             let mut row = Vec::from_iter([first].into_iter().chain(following));
             row.truncate(row.len() & !1);
-            (1..row.len() as i32)
-                .for_each(|it| _ = products.remove(&(run, offset.wrapping_add(2 * it))));
+            (1..row.len() as i32).for_each(|it| _ = products.remove(&place.plus(2 * it)));
             let mut side = |of: fn(&Product) -> Word| {
                 Vec::from_iter(
                     row.chunks(2)
@@ -214,13 +190,8 @@ impl Dots<'_> {
             };
             let (elements, weights) = (side(|it| it.element), side(|it| it.weight));
             if !row.is_empty() {
-                dots.push(
-                    editor.wide(
-                        if row.len() == 4 { Dotp4h } else { Dotp2 },
-                        &[&elements, &weights],
-                        1,
-                    )[0],
-                );
+                let mnemonic = if row.len() == 4 { Dotp4h } else { Dotp2 };
+                dots.push(editor.wide(mnemonic, &[&elements, &weights], 1)[0]);
                 row.iter().for_each(|it| terms[it.term] = None);
             }
         }
@@ -233,15 +204,15 @@ impl Dots<'_> {
         };
         let mut products = self.products(editor, terms, fits);
         let mut dots = Vec::new();
-        while let Some(&(run, first)) = products.keys().next() {
+        while let Some(&first) = products.keys().next() {
             // The window may start early, so as not to reach past what is read.
             let start = (0..4)
-                .map(|it| first.wrapping_sub(it))
-                .find(|&it| self.runs.covers(run, it, 4));
-            let keys = [0, 1, 2, 3].map(|it| (run, start.unwrap_or(first).wrapping_add(it)));
+                .map(|it| first.plus(-it))
+                .find(|&it| self.runs.covers(it, 4));
+            let keys = [0, 1, 2, 3].map(|it| start.unwrap_or(first).plus(it));
             let row = keys.map(|it| products.get(&it).copied());
-            let dot = start.and_then(|it| self.of_four_bytes(editor, run, it, row));
-            products.remove(&(run, first));
+            let dot = start.and_then(|it| self.of_four_bytes(editor, it, row));
+            products.remove(&first);
             if let Some(dot) = dot {
                 keys.iter().for_each(|it| _ = products.remove(it));
                 row.iter().flatten().for_each(|it| terms[it.term] = None);
@@ -254,8 +225,7 @@ impl Dots<'_> {
     fn of_four_bytes(
         &mut self,
         editor: &mut Editor,
-        run: usize,
-        start: i32,
+        start: Place,
         row: [Option<Product>; 4],
     ) -> Option<Word> {
         let weights = row.map(|it| it.map_or(Word::ZERO, |it| it.weight));
@@ -279,19 +249,11 @@ impl Dots<'_> {
             }
             _ => Packer::new(self.runs).loaded_bytes(editor, &weights)?,
         };
-        let bytes = self.runs.word(editor, run, start)?;
+        let bytes = self.runs.word(editor, start)?;
         let dot = editor.word(mnemonic, &[packed, bytes]);
         let ranges = weights.map(|it| editor.range(it));
-        let [least, most] = [
-            ranges.map(|it| it.least.min(0)),
-            ranges.map(|it| it.most.max(0)),
-        ];
-        Some(editor.bound(
-            dot,
-            Range::new(
-                255 * least.iter().sum::<i64>(),
-                255 * most.iter().sum::<i64>(),
-            ),
-        ))
+        let least: i64 = ranges.iter().map(|it| it.least.min(0)).sum();
+        let most: i64 = ranges.iter().map(|it| it.most.max(0)).sum();
+        Some(editor.bound(dot, Range::new(255 * least, 255 * most)))
     }
 }

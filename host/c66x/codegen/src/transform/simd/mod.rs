@@ -11,47 +11,39 @@ use self::dot::Dots;
 use self::packed::Packer;
 use self::runs::Runs;
 use super::tidy;
-use crate::mir::{BlockId, Editor, Flow, Function};
+use crate::mir::{BlockId, Editor, Flow, Function, ReadCounts};
 
 pub fn run(function: &mut Function) {
     let flow = Flow::of(function);
     let is_in_loop = |block| flow.loop_of(block).is_some();
-    over_blocks(
-        function,
-        |_| true,
-        |editor, runs, _| widen::share_loads(editor, runs),
-    );
-    over_blocks(
-        function,
-        |_| true,
-        |editor, runs, reads| {
-            let in_loop = is_in_loop(editor.block);
-            Dots {
-                runs,
-                reads,
-                in_loop,
-            }
-            .find(editor)
-        },
-    );
+    let everywhere = |_| true;
+    over_blocks(function, everywhere, |editor, runs, _| {
+        widen::share_loads(editor, runs)
+    });
+    over_blocks(function, everywhere, |editor, runs, reads| {
+        let in_loop = is_in_loop(editor.block);
+        Dots {
+            runs,
+            reads,
+            in_loop,
+        }
+        .find(editor)
+    });
     over_blocks(function, is_in_loop, |editor, runs, _| {
         Packer::new(runs).join_stores(editor)
     });
     over_blocks(function, is_in_loop, |editor, runs, _| {
         widen::pair_factors(editor, runs)
     });
-    over_blocks(
-        function,
-        |_| true,
-        |editor, runs, _| widen::pair_accesses(editor, runs),
-    );
+    over_blocks(function, everywhere, |editor, runs, _| {
+        widen::pair_accesses(editor, runs)
+    });
 }
 
-/// `edit` also gets the number of reads of each value.
 fn over_blocks(
     function: &mut Function,
     is_chosen: impl Fn(BlockId) -> bool,
-    edit: impl Fn(&mut Editor, &mut Runs, &[u32]),
+    edit: impl Fn(&mut Editor, &mut Runs, &ReadCounts),
 ) {
     let has_accesses = |it: &BlockId| {
         function[*it]

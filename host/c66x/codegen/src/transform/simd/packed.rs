@@ -18,9 +18,7 @@ pub struct Packer<'a> {
 
 /// What computes a lane. `Max2` and `Min2` stand for a choice of the greater or the lesser.
 fn operation(editor: &Editor, word: Word) -> Option<(Mnemonic, Word, Word)> {
-    let op = editor
-        .definition(word)
-        .filter(|_| editor.home(word) == editor.block)?;
+    let op = editor.definition(word).filter(|_| editor.is_local(word))?;
     let source = |it| editor.look_through(op.source(it));
     match (&op.kind, op.guard) {
         (Kind::Machine(Abs), None) => Some((Abs, source(0), Word::ZERO)),
@@ -40,19 +38,18 @@ fn operation(editor: &Editor, word: Word) -> Option<(Mnemonic, Word, Word)> {
                 _ => return None,
             };
             let takes_first = [(a, b), (b, a)].iter().position(|&it| it == (yes, no))? == 0;
-            Some((
-                if is_greater == takes_first {
-                    Max2
-                } else {
-                    Min2
-                },
-                a,
-                b,
-            ))
+            let takes_greater = is_greater == takes_first;
+            Some((if takes_greater { Max2 } else { Min2 }, a, b))
         }
         (Kind::Machine(Max2 | Min2), _) => None,
         _ => editor.binary_definition(word),
     }
+}
+
+/// The first source, if the word is that operation with that constant.
+fn operand_of(editor: &Editor, word: Word, mnemonic: Mnemonic, constant: i32) -> Option<Word> {
+    let (found, a, b) = operation(editor, word)?;
+    (found == mnemonic && b == Constant(constant)).then_some(a)
 }
 
 impl<'a> Packer<'a> {
@@ -88,7 +85,7 @@ impl<'a> Packer<'a> {
     /// The low bytes of four lanes, if they are loaded side by side.
     pub fn loaded_bytes(&mut self, editor: &mut Editor, lanes: &[Word]) -> Option<Word> {
         let first = self.row(lanes, 1)?;
-        self.runs.word(editor, first.run, first.offset)
+        self.runs.word(editor, first.place)
     }
 
     fn bytes(&mut self, editor: &mut Editor, lanes: &[Word]) -> Word {
@@ -124,14 +121,14 @@ impl<'a> Packer<'a> {
 
     fn loaded_halves(&mut self, editor: &mut Editor, lanes: [Word; 2]) -> Option<Word> {
         if let Some(first) = self.row(&lanes, 2) {
-            return self.runs.word(editor, first.run, first.offset);
+            return self.runs.word(editor, first.place);
         }
         let is_unsigned = lanes.iter().all(|&it| editor.fits(it, Range::unsigned(8)));
-        let Element { run, offset, .. } = self.row(&lanes, 1).filter(|_| is_unsigned)?;
-        let mut ways = [(Unpklu4, offset), (Unpkhu4, offset.wrapping_sub(2))];
-        ways.rotate_left(self.runs.phase(run, offset, 4) as usize / 2);
+        let Element { place, .. } = self.row(&lanes, 1).filter(|_| is_unsigned)?;
+        let mut ways = [(Unpklu4, place), (Unpkhu4, place.plus(-2))];
+        ways.rotate_left(self.runs.phase(place) as usize / 2);
         ways.into_iter().find_map(|(mnemonic, start)| {
-            let word = self.runs.word(editor, run, start)?;
+            let word = self.runs.word(editor, start)?;
             Some(editor.word(mnemonic, &[word]))
         })
     }
@@ -169,11 +166,7 @@ impl<'a> Packer<'a> {
 
     /// A narrow sum saturates at the top of a word.
     fn upper_halves(&mut self, editor: &mut Editor, words: [Word; 2]) -> Word {
-        let lowered = |word| {
-            operation(editor, word)
-                .filter(|it| (it.0, it.2) == (Shl, Constant(16)))
-                .map(|it| it.1)
-        };
+        let lowered = |word| operand_of(editor, word, Shl, 16);
         let sum = |word| {
             let (mnemonic @ (Sadd | Ssub), a, b) = operation(editor, word)? else {
                 return None;
@@ -192,18 +185,8 @@ impl<'a> Packer<'a> {
     /// A half that is loaded comes in a word with its neighbour.
     fn gathered(&mut self, editor: &mut Editor, lanes: [Word; 2]) -> Word {
         let [(low, low_is_upper), (high, high_is_upper)] = lanes.map(|lane| {
-            let in_word = self
-                .runs
-                .element(lane)
-                .filter(|it| it.bytes == 2)
-                .and_then(|half| {
-                    let phase = self.runs.phase(half.run, half.offset, 4) & 2;
-                    Some((
-                        self.runs
-                            .load(editor, half.run, half.offset.wrapping_sub(phase), 4)?[0],
-                        phase == 2,
-                    ))
-                });
+            let half = self.runs.element(lane);
+            let in_word = half.and_then(|it| self.runs.with_neighbour(editor, it));
             in_word.unwrap_or((lane, false))
         });
         let mnemonic = [[Pack2, Packlh2], [Packhl2, Packh2]][usize::from(high_is_upper)]
@@ -214,11 +197,7 @@ impl<'a> Packer<'a> {
 
 /// What a lane is before it is clamped to an unsigned byte, if it is.
 fn unclamped(editor: &Editor, lane: Word) -> Option<Word> {
-    let bounded = |word, extreme, limit| {
-        operation(editor, word)
-            .filter(|it| (it.0, it.2) == (extreme, Constant(limit)))
-            .map(|it| it.1)
-    };
+    let bounded = |word, extreme, limit| operand_of(editor, word, extreme, limit);
     let from_above = |word| {
         bounded(word, Min2, 255).or(editor
             .fits(word, Range::new(i32::MIN.into(), 255))

@@ -4,15 +4,28 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use sidecore_c66x_isa::Mnemonic::{self, *};
+use sidecore_c66x_isa::Mnemonic::*;
 
 use crate::mir::{Access, Editor, Op, Spot, Tuple, Value, Word, tuple};
+
+/// An offset from a run's base.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Place {
+    run: usize,
+    offset: i32,
+}
+
+impl Place {
+    pub fn plus(self, bytes: i32) -> Self {
+        let offset = self.offset.wrapping_add(bytes);
+        Self { offset, ..self }
+    }
+}
 
 /// A loaded value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Element {
-    pub run: usize,
-    pub offset: i32,
+    pub place: Place,
     pub bytes: i32,
     pub is_signed: bool,
 }
@@ -20,8 +33,7 @@ pub struct Element {
 impl Element {
     /// Whether `next` lies right after it.
     pub fn precedes(self, next: Self) -> bool {
-        (self.run, self.offset.wrapping_add(self.bytes), self.bytes)
-            == (next.run, next.offset, next.bytes)
+        self.place.plus(self.bytes) == next.place && self.bytes == next.bytes
     }
 }
 
@@ -121,16 +133,16 @@ impl Runs {
             matches!(op.mnemonic(), Some(Ldb | Ldh)),
         );
         for (&value, word) in op.results.iter().zip(0..) {
-            let offset = spot.offset.wrapping_add(4 * word);
-            self.elements.insert(
-                value,
-                Element {
-                    run,
-                    offset,
-                    bytes,
-                    is_signed,
-                },
-            );
+            let place = Place {
+                run,
+                offset: spot.offset.wrapping_add(4 * word),
+            };
+            let element = Element {
+                place,
+                bytes,
+                is_signed,
+            };
+            self.elements.insert(value, element);
         }
     }
 
@@ -138,32 +150,28 @@ impl Runs {
         self.elements.get(&word.value()?).copied()
     }
 
-    pub fn covers(&self, run: usize, offset: i32, bytes: i32) -> bool {
-        (0..bytes).all(|it| self.runs[run].covered.contains(&offset.wrapping_add(it)))
+    pub fn covers(&self, place: Place, bytes: i32) -> bool {
+        let covered = &self.runs[place.run].covered;
+        (0..bytes).all(|it| covered.contains(&place.plus(it).offset))
     }
 
-    /// How far an offset lies past a multiple of `size`, counted from where the run seems to start.
-    pub fn phase(&self, run: usize, offset: i32, size: i32) -> i32 {
-        let own = &self.runs[run];
+    /// How far a place lies into its word, counted from where the run seems to start.
+    pub fn phase(&self, place: Place) -> i32 {
+        let own = &self.runs[place.run];
         let origin = match own.aligned {
-            (aligned, alignment) if i32::from(alignment) >= size => aligned,
+            (aligned, 4..) => aligned,
             _ => own.covered.first().copied().unwrap_or(0),
         };
-        offset.wrapping_sub(origin).rem_euclid(size)
+        place.offset.wrapping_sub(origin).rem_euclid(4)
     }
 
     /// Four or eight bytes, if the run reads them all.
-    pub fn load(
-        &mut self,
-        editor: &mut Editor,
-        run: usize,
-        offset: i32,
-        bytes: i32,
-    ) -> Option<Tuple> {
+    pub fn load(&mut self, editor: &mut Editor, place: Place, bytes: i32) -> Option<Tuple> {
+        let Place { run, offset } = place;
         let (access, spot) =
-            plain_spot(&self.runs[run].first).filter(|_| self.covers(run, offset, bytes))?;
+            plain_spot(&self.runs[run].first).filter(|_| self.covers(place, bytes))?;
         let own = &mut self.runs[run];
-        let mnemonic: Mnemonic = if bytes == 8 { Lddw } else { Ldw };
+        let mnemonic = if bytes == 8 { Lddw } else { Ldw };
         let known = Spot {
             offset: own.aligned.0,
             ..spot
@@ -189,21 +197,30 @@ impl Runs {
         Some(tuple(&load.results))
     }
 
-    /// The four bytes from `offset` on. Where they straddle two words that the run can read, one
+    /// The four bytes from `place` on. Where they straddle two words that the run can read, one
     /// more instruction is cheaper than a nonaligned load, which takes both data paths.
-    pub fn word(&mut self, editor: &mut Editor, run: usize, offset: i32) -> Option<Word> {
-        let phase = self.phase(run, offset, 4);
-        let start = offset.wrapping_sub(phase);
-        if phase == 0 || !self.covers(run, start, 8) {
-            return Some(self.load(editor, run, offset, 4)?[0]);
+    pub fn word(&mut self, editor: &mut Editor, place: Place) -> Option<Word> {
+        let phase = self.phase(place);
+        let start = place.plus(-phase);
+        if phase == 0 || !self.covers(start, 8) {
+            return Some(self.load(editor, place, 4)?[0]);
         }
-        let low = self.load(editor, run, start, 4)?[0];
-        let high = self.load(editor, run, start.wrapping_add(4), 4)?[0];
+        let low = self.load(editor, start, 4)?[0];
+        let high = self.load(editor, start.plus(4), 4)?[0];
         Some(match phase {
             1 => editor.word(Shrmb, &[high, low]),
             2 => editor.word(Packlh2, &[high, low]),
             _ => editor.word(Shlmb, &[low, high]),
         })
+    }
+
+    /// A loaded half in a word with its neighbour, and whether it is the upper one there.
+    pub fn with_neighbour(&mut self, editor: &mut Editor, half: Element) -> Option<(Word, bool)> {
+        let phase = (half.bytes == 2).then(|| self.phase(half.place) & 2)?;
+        Some((
+            self.load(editor, half.place.plus(-phase), 4)?[0],
+            phase == 2,
+        ))
     }
 
     /// Puts the new loads in the block.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidecore_c66x_isa::Mnemonic::{Mpy32, Shr, Shru};
 
-use super::runs::{Element, Runs};
+use super::runs::{Element, Place, Runs};
 use super::stores;
 use crate::mir::{Editor, Op, Value, Word, tuple};
 
@@ -25,22 +25,17 @@ pub fn share_loads(editor: &mut Editor, runs: &mut Runs) {
 
 pub fn pair_accesses(editor: &mut Editor, runs: &mut Runs) {
     stores::join(editor, 4, 2, |_, words| tuple(words));
-    let mut words = FxHashMap::<(usize, i32), Word>::default();
+    let mut words = FxHashMap::<Place, Word>::default();
     // An operand that is a pair gets its own load, even if its words are in others too.
     editor.rewrite(editor.block, |editor, mut op| {
         for pair in op.sources.iter_mut().flat_map(|it| it.chunks_exact_mut(2)) {
             if let [Some(low), Some(high)] = [pair[0], pair[1]].map(|it| runs.element(it))
                 && low.bytes == 4
                 && low.precedes(high)
-                && let Some(loaded) = runs.load(editor, low.run, low.offset, 8)
+                && let Some(loaded) = runs.load(editor, low.place, 8)
             {
                 pair.copy_from_slice(&loaded);
-                words.extend(
-                    [low, high]
-                        .map(|it| (it.run, it.offset))
-                        .into_iter()
-                        .zip(loaded),
-                );
+                words.extend([low.place, high.place].into_iter().zip(loaded));
             }
         }
         editor.keep(op);
@@ -53,24 +48,18 @@ pub fn pair_accesses(editor: &mut Editor, runs: &mut Runs) {
         .map(|it| it.results[0]);
     let singles = Vec::from_iter(singles.filter_map(|it| Some((it, runs.element(it.into())?))));
     let is_wanted = |it: &&(Value, Element)| it.1.bytes == 4 && read.contains(&it.0);
-    let mut wanted = BTreeSet::from_iter(
-        singles
-            .iter()
-            .filter(is_wanted)
-            .map(|it| (it.1.run, it.1.offset)),
-    );
+    let mut wanted = BTreeSet::from_iter(singles.iter().filter(is_wanted).map(|it| it.1.place));
     wanted.retain(|it| !words.contains_key(it));
-    while let Some((run, offset)) = wanted.pop_first() {
-        let next = (run, offset.wrapping_add(4));
-        if wanted.remove(&next) {
-            let loaded = runs.load(editor, run, offset, 8).into_iter().flatten();
-            words.extend([(run, offset), next].into_iter().zip(loaded));
+    while let Some(place) = wanted.pop_first() {
+        if wanted.remove(&place.plus(4)) {
+            let loaded = runs.load(editor, place, 8).into_iter().flatten();
+            words.extend([place, place.plus(4)].into_iter().zip(loaded));
         }
     }
     for (value, element) in singles.into_iter().filter(|it| it.1.bytes == 4) {
-        (words.get(&(element.run, element.offset)))
-            .into_iter()
-            .for_each(|&it| editor.replace(value, it));
+        if let Some(&word) = words.get(&element.place) {
+            editor.replace(value, word);
+        }
     }
 }
 
@@ -88,19 +77,16 @@ pub fn pair_factors(editor: &mut Editor, runs: &mut Runs) {
             .first()
             .filter(|it| !others.contains(it))
             .copied();
-        let half = loaded
-            .and_then(|it| runs.element(it.into()))
-            .filter(|it| it.bytes == 2);
+        let half = loaded.and_then(|it| runs.element(it.into()));
         editor.keep(op);
-        if let Some((value, half)) = loaded.zip(half) {
-            let phase = runs.phase(half.run, half.offset, 4) & 2;
-            if let Some(word) = runs.load(editor, half.run, half.offset.wrapping_sub(phase), 4) {
-                let factor = match phase {
-                    0 => editor.extend(word[0], 16, half.is_signed),
-                    _ => editor.binary(if half.is_signed { Shr } else { Shru }, word[0], 16),
-                };
-                editor.replace(value, factor);
-            }
+        if let Some((value, half)) = loaded.zip(half)
+            && let Some((word, is_upper)) = runs.with_neighbour(editor, half)
+        {
+            let factor = match is_upper {
+                true => editor.binary(if half.is_signed { Shr } else { Shru }, word, 16),
+                false => editor.extend(word, 16, half.is_signed),
+            };
+            editor.replace(value, factor);
         }
     });
 }

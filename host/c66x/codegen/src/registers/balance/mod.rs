@@ -3,13 +3,14 @@
 //! Values that feed each other are gathered into ever larger clusters. Clusters then change sides
 //! while that lowers an estimate of the block's cycles, the largest first.
 
+mod statement;
+
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sidecore_c66x_isa::{Side, UnitKind};
 
-use super::crossing::{self, Division, MANY_READERS};
-use crate::machine::{Machine, Sides};
-use crate::mir::{BlockId, Function, Op, Value};
+use super::crossing::{Division, MANY_READERS};
+use crate::mir::Value;
 
 /// Sets of units, a bit for each [`UnitKind`], that ops compete for.
 const POOLS: [u8; 6] = [L, S, D, M, L | S, L | S | D];
@@ -69,142 +70,7 @@ fn prefers_path(cycles: [f32; REGISTER_FILE + 1]) -> bool {
     l_and_s.max(all_three) >= multiplier.max(2.0 * cross_path)
 }
 
-/// When each op could start at the earliest, and must at the latest, with units to spare.
-fn time_frames(ops: &[Op], machine: &Machine) -> (Vec<(i32, i32)>, i32) {
-    let latencies = Vec::from_iter(ops.iter().map(|it| machine.latency(it)));
-    let (mut ready, mut frames) = (FxHashMap::default(), Vec::new());
-    for (op, latency) in ops.iter().zip(&latencies) {
-        let start = op
-            .reads()
-            .filter_map(|it| ready.get(&it).copied())
-            .max()
-            .unwrap_or(0);
-        ready.extend(op.results.iter().map(|&it| (it, start + latency)));
-        frames.push((start, start + latency));
-    }
-    let length = frames.iter().map(|it| it.1).max().unwrap_or(0);
-    let mut needed = FxHashMap::default();
-    for ((op, latency), frame) in ops.iter().zip(&latencies).zip(&mut frames).rev() {
-        frame.1 = op
-            .results
-            .iter()
-            .filter_map(|it| needed.remove(it))
-            .min()
-            .unwrap_or(length)
-            - latency;
-        for value in op.reads() {
-            needed
-                .entry(value)
-                .and_modify(|it: &mut i32| *it = frame.1.min(*it))
-                .or_insert(frame.1);
-        }
-    }
-    (frames, length)
-}
-
 impl Problem {
-    pub fn of(
-        function: &Function,
-        machine: &Machine,
-        block: BlockId,
-        is_settled: &[bool],
-        is_free: impl Fn(Value) -> bool,
-    ) -> Self {
-        let ops = &function[block].ops;
-        // Any other block runs alone, and its longest chain counts.
-        let is_loop = function[block].trips.is_some();
-        let (frames, length) = time_frames(ops, machine);
-        let readers = crossing::readers(ops);
-        let mut problem = Self {
-            least_cycles: if is_loop { 0.0 } else { length as f32 },
-            is_loop,
-            ..Self::default()
-        };
-        let reads = ops
-            .iter()
-            .zip(&frames)
-            .flat_map(|(op, frame)| op.operands().map(|it| (it, frame.1)));
-        let last_reads = FxHashMap::from_iter(reads);
-        let mut ready = FxHashMap::default();
-        for (op, &(earliest, latest)) in ops.iter().zip(&frames) {
-            let mut of_value = |value: Value| {
-                let first = function[value].group.first;
-                problem.variable_of(
-                    first,
-                    is_settled[first.index()].then_some(function[first].side),
-                )
-            };
-            let result = op.results.first().map(|&it| of_value(it));
-            let stepped = op.stepped.map(&mut of_value);
-            // On one side, a copy to or from a register of the EABI can vanish.
-            let is_handover =
-                op.copied().is_some() && op.reads().chain(op.writes()).any(Value::is_pinned);
-            let mut inputs = Vec::new();
-            for (position, source) in op.sources.iter().enumerate() {
-                if let Some(value) = source[0].value().filter(|&it| !is_free(it)) {
-                    inputs.push(Input {
-                        variable: of_value(value),
-                        position,
-                        readers: readers[&value],
-                        is_urgent: is_handover
-                            || !is_loop && ready.get(&value).is_some_and(|&it| it >= latest),
-                    });
-                }
-            }
-            let stored = inputs
-                .pop_if(|it| op.is_store() && it.position == 2)
-                .map(|it| it.variable);
-            let paths = 1 + usize::from(op.mnemonic().is_some_and(|it| it.is_nonaligned()));
-            let is_on_stack = op.access.is_some() && op.source(0) == Value::STACK_POINTER.into();
-            let unit = match (op.access, stepped, result) {
-                (_, Some(variable), _) | (None, _, Some(variable)) => variable,
-                _ => problem.variable((op.access.is_none() || is_on_stack).then_some(Side::B)),
-            };
-            let data = op
-                .access
-                .map(|_| (result.or(stored).unwrap_or(unit), paths));
-            // What a load gives can cross at once.
-            let end = earliest + machine.latency(op) - i32::from(op.is_load());
-            ready.extend(op.results.iter().map(|&it| (it, end)));
-            let units = [None, Some(0), Some(1), Some(2)].map(|it| units_for(op, machine, it));
-            let units = if is_handover {
-                [0, units[1], 0, 0]
-            } else {
-                units
-            };
-            let arrival = latest + machine.latency(op);
-            let waits = op
-                .results
-                .iter()
-                .map(|it| 2 + last_reads.get(it).map_or(0, |read| (read - arrival).max(0)));
-            let waiting = if is_loop { waits.sum() } else { 0 };
-            problem.nodes.push(Node {
-                unit,
-                data,
-                inputs,
-                waiting,
-                units,
-            });
-        }
-        problem
-    }
-
-    fn variable(&mut self, fixed: Option<Side>) -> Variable {
-        self.sides.push(fixed.unwrap_or(Side::A));
-        self.is_fixed.push(fixed.is_some());
-        self.sides.len() - 1
-    }
-
-    fn variable_of(&mut self, value: Value, fixed: Option<Side>) -> Variable {
-        let variable = self
-            .variables
-            .get(&value)
-            .copied()
-            .unwrap_or_else(|| self.variable(fixed));
-        self.variables.insert(value, variable);
-        variable
-    }
-
     /// Adds what a node needs, `times` times.
     fn count(&self, node: &Node, times: f32, load: &mut Load) {
         let side = self.sides[node.unit];
@@ -334,13 +200,14 @@ impl Problem {
             for cluster in clusters.iter().cycle().take(2 * clusters.len()) {
                 let touched = FxHashSet::from_iter(cluster.iter().flat_map(|&it| &touching[it]));
                 let mut tried = load;
-                touched
-                    .iter()
-                    .for_each(|&&it| self.count(&self.nodes[it], -1.0, &mut tried));
+                let mut count = |this: &Self, times| {
+                    for &&node in &touched {
+                        this.count(&this.nodes[node], times, &mut tried);
+                    }
+                };
+                count(self, -1.0);
                 self.flip(cluster);
-                touched
-                    .iter()
-                    .for_each(|&&it| self.count(&self.nodes[it], 1.0, &mut tried));
+                count(self, 1.0);
                 match self.cycles(&tried) {
                     fewer if fewer < cycles - 1e-3 => (load, cycles) = (tried, fewer),
                     _ => self.flip(cluster),
@@ -355,17 +222,4 @@ impl Problem {
             .iter()
             .for_each(|&it| self.sides[it] = self.sides[it].other());
     }
-}
-
-fn units_for(op: &Op, machine: &Machine, crossing: Option<usize>) -> u8 {
-    let mut sides = Sides::all(Side::B);
-    match crossing {
-        Some(position) if position >= op.sources.len() || op.access.is_some() => return 0,
-        Some(position) => sides.sources[position] = Side::A,
-        None => {}
-    }
-    machine
-        .choices(op, sides)
-        .iter()
-        .fold(0, |units, it| units | 1 << it.unit.kind as u8)
 }
