@@ -46,7 +46,7 @@ pub(crate) fn finish(builder: Builder) -> Result<Vec<u8>, Error> {
     Ok(file)
 }
 
-/// Makes it a section that is loaded. With no contents it is all zeros, and takes no room in the file.
+/// Makes it a loaded section. With no contents it is all zeros, and takes no room in the file.
 pub(crate) fn fill(section: &mut Section, mut contents: Vec<u8>, size: Size, is_code: bool) {
     section.sh_flags = elf::SHF_ALLOC
         | if is_code {

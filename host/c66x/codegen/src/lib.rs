@@ -31,7 +31,7 @@ use crate::machine::Machine;
 use crate::mir::Kind;
 use crate::pipeline::Pipeline;
 pub use crate::select::{INSTRUCTION_PREFIX, has_instruction};
-use crate::symbols::{Link, Symbols};
+use crate::symbols::Symbols;
 
 /// The layout of types that the optimiser should work with.
 pub const DATA_LAYOUT: &str = "e-p:32:32-i64:64-n32-S64";
@@ -120,7 +120,7 @@ pub fn compile(module: &Module, options: Options) -> Result<Compiled, Error> {
             .map_err(|it| it.within(variable.name()))?;
     }
     for alias in module.aliases() {
-        if let Some(Link::Address(original)) = symbols.link(alias.aliasee(), layout) {
+        if let Some(original) = symbols.original(alias, layout) {
             object.alias(symbols.id(alias), original);
         }
     }

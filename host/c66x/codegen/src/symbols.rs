@@ -17,6 +17,13 @@ pub struct Location {
     pub offset: i32,
 }
 
+impl Location {
+    pub fn plus(self, bytes: i32) -> Self {
+        let offset = self.offset.wrapping_add(bytes);
+        Self { offset, ..self }
+    }
+}
+
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "@{}{:+}", self.symbol.0, self.offset)
@@ -47,6 +54,7 @@ pub struct Symbols {
     pub all: Vec<Symbol>,
     pub files: Files,
     by_value: FxHashMap<Value, SymbolId>,
+    aliasees: FxHashMap<SymbolId, Value>,
 }
 
 impl Symbols {
@@ -63,6 +71,9 @@ impl Symbols {
             let name = value.name().trim_start_matches('\u{1}').to_owned();
             symbols.by_value.insert(value, SymbolId(symbols.all.len()));
             symbols.all.push(Symbol { name, binding });
+        }
+        for alias in module.aliases() {
+            symbols.aliasees.insert(symbols.id(alias), alias.aliasee());
         }
         symbols
     }
@@ -96,6 +107,24 @@ impl Symbols {
         Location { symbol, offset: 0 }
     }
 
+    /// The place that an alias names, through any other aliases.
+    pub fn original(&self, alias: Value, layout: Layout) -> Option<Location> {
+        let mut place = Location {
+            symbol: self.id(alias),
+            offset: 0,
+        };
+        for _ in 0..self.aliasees.len() {
+            let Some(&aliasee) = self.aliasees.get(&place.symbol) else {
+                break;
+            };
+            let Link::Address(next) = self.link(aliasee, layout)? else {
+                return None;
+            };
+            place = next.plus(place.offset);
+        }
+        Some(place)
+    }
+
     /// `None` for what only instructions can compute.
     pub fn link(&self, constant: Value, layout: Layout) -> Option<Link> {
         use Opcode::*;
@@ -125,10 +154,7 @@ impl Symbols {
         };
         Some(match self.link(constant.operand(0), layout)? {
             Link::Number(number) => Link::Number(number.wrapping_add(offset)),
-            Link::Address(mut location) => {
-                location.offset = location.offset.wrapping_add(offset as i32);
-                Link::Address(location)
-            }
+            Link::Address(location) => Link::Address(location.plus(offset as i32)),
         })
     }
 }

@@ -99,7 +99,7 @@ impl Flow {
     }
 }
 
-/// Nothing leads to the entry. `is_new` must hold only the first time that it is asked about a block.
+/// Nothing may lead to the entry. `is_new` holds only the first time that it meets a block.
 pub fn reverse_post_order<B: Copy, I: Iterator<Item = B>>(
     entry: B,
     successors: impl Fn(B) -> I,

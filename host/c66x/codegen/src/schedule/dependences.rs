@@ -29,7 +29,7 @@ pub struct Dependence {
 }
 
 impl Dependence {
-    /// The fewest cycles from one op to the other in the same round, if a round starts each `interval`.
+    /// The fewest cycles between the two ops of one round, when rounds are `interval` apart.
     pub fn distance(&self, interval: i32) -> i32 {
         self.latency - interval * self.rounds
     }

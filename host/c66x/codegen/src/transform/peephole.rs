@@ -126,10 +126,7 @@ impl Peephole<'_> {
                     _ => None,
                 }),
             (Add, &[a, Constant(offset)]) => match editor.definition(a)?.kind {
-                Kind::Address(mut location) => {
-                    location.offset = location.offset.wrapping_add(offset);
-                    Some(Op::new(Kind::Address(location), []))
-                }
+                Kind::Address(location) => Some(Op::new(Kind::Address(location.plus(offset)), [])),
                 _ => None,
             },
             (Add, &[a, b]) => [(a, b), (b, a)]
