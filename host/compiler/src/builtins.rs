@@ -116,7 +116,7 @@ fn saturate_conversions(module: &Module) {
 
 /// SPIR 1.2 mangles a pointer's qualifiers ahead of its address space, and clang now after it.
 fn respell_spir_1_2(module: &Module) {
-    for function in module.functions().iter().filter(|it| it.is_declaration()) {
+    for function in module.declarations() {
         let mut name = function.name();
         for (qualifier, space) in ["K", "V"]
             .iter()
@@ -125,6 +125,6 @@ fn respell_spir_1_2(module: &Module) {
             let old = format!("P{qualifier}U3AS{space}");
             name = name.replace(&old, &format!("PU3AS{space}{qualifier}"));
         }
-        rename(module, *function, &name);
+        rename(module, function, &name);
     }
 }

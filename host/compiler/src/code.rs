@@ -90,8 +90,15 @@ pub fn in_reverse_postorder(function: Value) -> Vec<Block> {
 pub fn declare(module: &Module, name: &str, parameters: &[Value]) -> Value {
     let types = Vec::from_iter(parameters.iter().map(|it| it.ty()));
     let function = module.add_function(name, Type::function(Type::void(), &types));
-    function.add_attribute(Place::Function, Attribute::flag("nounwind"));
+    function.flag("nounwind");
     function
+}
+
+/// Promises that a function touches no memory, and returns.
+pub fn mark_pure(function: Value) {
+    function.add_attribute(Place::Function, Attribute::number("memory", 0));
+    function.flag("nounwind");
+    function.flag("willreturn");
 }
 
 /// A copy of an instruction, with each operand replaced.

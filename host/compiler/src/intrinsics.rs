@@ -3,20 +3,19 @@
 
 use sidecore_c66x_codegen::{INSTRUCTION_PREFIX, has_instruction};
 use sidecore_image::Target;
-use sidecore_llvm::{
-    Attribute, Builder, Layout, Linkage, Module, Opcode, Place, Type, TypeKind, Value,
-};
+use sidecore_llvm::{Layout, Linkage, Module, Opcode, Type, Value};
 
+use crate::code::mark_pure;
 use crate::passes::inlining;
+use crate::passes::prototypes::{self, Sign};
 
 /// The built-ins must have been linked.
 pub fn bind(module: &Module, target: Target) {
     for intrinsic in module.functions().into_iter().filter(is_intrinsic) {
         let instruction = (target == Target::C66x).then(|| instruction(module, intrinsic));
         let callee = instruction.flatten().unwrap_or(intrinsic);
-        let calls = intrinsic.users().into_iter();
-        for call in calls.filter(|it| it.is_instruction() && it.callee() == Some(intrinsic)) {
-            redirect(call, callee, module.layout());
+        for call in intrinsic.calls() {
+            prototypes::redirect(call, callee, same_bits, module.layout());
         }
         inlining::always(intrinsic);
     }
@@ -57,40 +56,17 @@ fn instruction(module: &Module, intrinsic: Value) -> Option<Value> {
     let sources = Vec::from_iter(sources.into_iter().map(registers));
     let name = format!("{INSTRUCTION_PREFIX}{}.{name}", mnemonic(&name));
     let function = module.add_function(&name, Type::function(registers(result), &sources));
-    function.add_attribute(Place::Function, Attribute::number("memory", 0));
-    for flag in ["nounwind", "speculatable", "willreturn"] {
-        function.add_attribute(Place::Function, Attribute::flag(flag));
-    }
+    mark_pure(function);
+    function.flag("speculatable");
     Some(function)
 }
 
 /// C, OpenCL C and TI's bitcode each have their own types for the same registers. A call whose
 /// operands have other sizes is left for the checks to refuse.
-fn redirect(call: Value, callee: Value, layout: Layout) {
-    use TypeKind::*;
-    let is_integer = |ty: Type| ty.kind() == LLVMIntegerTypeKind;
-    let is_float = |ty: Type| matches!(ty.kind(), LLVMFloatTypeKind | LLVMDoubleTypeKind);
-    let is_plain = |ty: Type| is_integer(ty.scalar()) || is_float(ty.scalar());
-    let cast = |from: Type, to: Type| match is_plain(from) && is_plain(to) {
+fn same_bits(from: Type, to: Type, _: Sign, layout: Layout) -> Option<Opcode> {
+    match prototypes::is_number(from.scalar()) && prototypes::is_number(to.scalar()) {
         true if layout.size(from) == layout.size(to) => Some(Opcode::LLVMBitCast),
-        true if is_integer(from) && to == Type::int(64) => Some(Opcode::LLVMSExt),
+        true if from.is_integer() && to == Type::int(64) => Some(Opcode::LLVMSExt),
         _ => None,
-    };
-    let wanted = Vec::from_iter(callee.parameters().iter().map(|it| it.ty()));
-    let casts = call
-        .arguments()
-        .zip(&wanted)
-        .map(|(it, to)| cast(it.ty(), *to));
-    let casts: Option<Vec<_>> = casts.collect();
-    let back = cast(callee.value_type().result(), call.ty());
-    let (Some(casts), Some(back)) = (casts, back) else {
-        return;
-    };
-    if call.argument_count() as usize == wanted.len() {
-        let builder = Builder::before(call);
-        let arguments = call.arguments().zip(casts).zip(wanted);
-        let arguments = Vec::from_iter(arguments.map(|((it, how), to)| builder.cast(how, it, to)));
-        let result = builder.call(callee, &arguments);
-        call.replace_and_erase(builder.cast(back, result, call.ty()));
     }
 }

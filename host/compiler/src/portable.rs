@@ -43,11 +43,7 @@ pub fn from_c(bitcode: &[u8], options: &BuildOptions) -> Result<Module> {
     c::finish(&module);
     make_spir(&module);
     record_c(&module);
-    for function in module
-        .functions()
-        .into_iter()
-        .filter(|it| it.is_declaration())
-    {
+    for function in module.declarations() {
         rename(&module, function, libc::name_for_c(&function.name()));
     }
     Ok(module)

@@ -71,6 +71,11 @@ impl Value {
         }
     }
 
+    /// Adds an attribute with no value to the function or the call as a whole.
+    pub fn flag(self, name: &str) {
+        self.add_attribute(Place::Function, Attribute::flag(name));
+    }
+
     pub fn remove_attribute(self, place: Place, name: &str) {
         let (at, length) = (place.index(), name.len());
         match (self.is_function(), kind(name)) {

@@ -1,9 +1,10 @@
 use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use llvm_sys::prelude::*;
 
 use crate::context::context;
 use crate::ffi::ToC;
-use crate::{Block, Opcode, Predicate, Type, Value};
+use crate::{Block, FloatPredicate, Opcode, Predicate, Type, Value};
 
 pub struct Builder(LLVMBuilderRef);
 
@@ -47,14 +48,19 @@ impl Builder {
         pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value
             = LLVMBuildBinOp(self, opcode, left, right, c"");
         pub fn add(&self, left: Value, right: Value) -> Value = LLVMBuildAdd(self, left, right, c"");
+        pub fn sub(&self, left: Value, right: Value) -> Value = LLVMBuildSub(self, left, right, c"");
         pub fn mul(&self, left: Value, right: Value) -> Value = LLVMBuildMul(self, left, right, c"");
         pub fn and(&self, left: Value, right: Value) -> Value = LLVMBuildAnd(self, left, right, c"");
         pub fn or(&self, left: Value, right: Value) -> Value = LLVMBuildOr(self, left, right, c"");
+        pub fn not(&self, value: Value) -> Value = LLVMBuildNot(self, value, c"");
+        pub fn negate(&self, float: Value) -> Value = LLVMBuildFNeg(self, float, c"");
         /// An unsigned sum that is known not to wrap.
         pub fn add_exact(&self, left: Value, right: Value) -> Value
             = LLVMBuildNUWAdd(self, left, right, c"");
         pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value
             = LLVMBuildICmp(self, predicate, left, right, c"");
+        pub fn compare_floats(&self, predicate: FloatPredicate, left: Value, right: Value) -> Value
+            = LLVMBuildFCmp(self, predicate, left, right, c"");
         pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value
             = LLVMBuildSelect(self, condition, yes, no, c"");
         pub fn freeze(&self, value: Value) -> Value = LLVMBuildFreeze(self, value, c"");
@@ -65,6 +71,9 @@ impl Builder {
             = LLVMBuildInsertElement(self, vector, lane, index, c"");
         pub fn extract_lane(&self, vector: Value, index: Value) -> Value
             = LLVMBuildExtractElement(self, vector, index, c"");
+        /// `picks` are constant [`Value::words`], which count through both vectors.
+        pub fn shuffle(&self, first: Value, second: Value, picks: Value) -> Value
+            = LLVMBuildShuffleVector(self, first, second, picks, c"");
         pub fn insert_member(&self, aggregate: Value, member: Value, index: u32) -> Value
             = LLVMBuildInsertValue(self, aggregate, member, index, c"");
         pub fn index(&self, ty: Type, base: Value, indices: &[Value]) -> Value
@@ -82,6 +91,7 @@ impl Builder {
             = LLVMBuildCondBr(self, condition, yes, no);
         pub fn switch(&self, value: Value, default: Block) -> Value
             = LLVMBuildSwitch(self, value, default, 0u32);
+        pub fn unreachable(&self) -> Value = LLVMBuildUnreachable(self);
         pub fn ret(&self) -> Value = LLVMBuildRetVoid(self);
 
         /// These three use the type's own alignment.
@@ -117,6 +127,29 @@ impl Builder {
 
     pub fn offset(&self, base: Value, bytes: Value) -> Value {
         self.element(Type::int(8), base, bytes)
+    }
+
+    /// Compares as `original` does, which is an `icmp` or an `fcmp`.
+    pub fn compare_like(&self, original: Value, left: Value, right: Value) -> Value {
+        match original.opcode() {
+            Opcode::LLVMICmp => self.compare(original.integer_predicate(), left, right),
+            _ => self.compare_floats(original.float_test(), left, right),
+        }
+    }
+
+    pub fn pick(&self, vector: Value, lanes: impl IntoIterator<Item = Option<u32>>) -> Value {
+        self.shuffle(vector, vector.ty().poison(), Value::words(lanes))
+    }
+
+    pub fn splat(&self, scalar: Value, lanes: u32) -> Value {
+        let first = self.insert_lane(scalar.ty().times(lanes).poison(), scalar, Value::word(0));
+        self.pick(first, (0..lanes).map(|_| Some(0)))
+    }
+
+    /// Gives what follows the source line of an instruction.
+    pub fn locate_at(&self, instruction: Value) {
+        let location = ffi!(LLVMInstructionGetDebugLoc(instruction));
+        ffi!(LLVMSetCurrentDebugLocation2(self, location));
     }
 }
 

@@ -9,18 +9,20 @@ mod ffi;
 
 mod attributes;
 mod builder;
+mod constants;
 mod context;
-mod inspect;
+mod globals;
+mod instructions;
 mod machine;
 mod metadata;
 mod module;
 mod types;
 mod value;
-mod widening;
 
 pub use attributes::{Attribute, Place};
 pub use builder::Builder;
 pub use context::{configure, on_fatal_error};
+pub use instructions::Block;
 pub use llvm_sys::{
     LLVMAtomicRMWBinOp as AtomicUpdate, LLVMCallConv as Convention, LLVMIntPredicate as Predicate,
     LLVMLinkage as Linkage, LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate,
@@ -30,7 +32,7 @@ pub use machine::{Machine, Output};
 pub use metadata::Metadata;
 pub use module::Module;
 pub use types::{Layout, Type};
-pub use value::{Block, Value};
+pub use value::Value;
 
 /// The permissions that a floating-point instruction can have.
 pub mod fast_math {

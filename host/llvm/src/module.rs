@@ -95,6 +95,11 @@ impl Module {
         take_diagnostics().map(drop)
     }
 
+    /// The function of that name, which is added if there is none.
+    pub fn declare(&self, name: &str, ty: Type) -> Value {
+        (self.function(name)).unwrap_or_else(|| self.add_function(name, ty))
+    }
+
     pub fn intrinsic(&self, name: &str, types: &[Type]) -> Value {
         let id = ffi!(LLVMLookupIntrinsicID(name, name.len()));
         Value::from_c(ffi!(LLVMGetIntrinsicDeclaration(
@@ -138,6 +143,16 @@ impl Module {
     pub fn variables(&self) -> Vec<Value> {
         let next = |it| FromC::from_c(ffi!(LLVMGetNextGlobal(it)));
         list::<Value>(FromC::from_c(ffi!(LLVMGetFirstGlobal(self))), next)
+    }
+
+    pub fn aliases(&self) -> Vec<Value> {
+        let next = |it| FromC::from_c(ffi!(LLVMGetNextGlobalAlias(it)));
+        list::<Value>(FromC::from_c(ffi!(LLVMGetFirstGlobalAlias(self))), next)
+    }
+
+    /// The functions that have no body.
+    pub fn declarations(&self) -> impl Iterator<Item = Value> {
+        (self.functions().into_iter()).filter(|it| it.is_declaration())
     }
 
     /// Functions and variables.

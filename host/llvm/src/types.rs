@@ -3,6 +3,7 @@ use llvm_sys::prelude::*;
 use llvm_sys::target::*;
 
 use crate::context::context;
+use crate::ffi::owned_text;
 use crate::{TypeKind, Value};
 
 handle!(Type(LLVMTypeRef));
@@ -19,12 +20,19 @@ impl Type {
         pub fn pointer(space: u32) -> Self = LLVMPointerTypeInContext(context(), space);
         pub fn function(result: Self, parameters: &[Self]) -> Self
             = LLVMFunctionType(result, parameters, parameters.len(), false);
+        pub fn times(self, lanes: u32) -> Self = LLVMVectorType(self, lanes);
+        pub fn array(self, length: u64) -> Self = LLVMArrayType2(self, length);
 
         pub fn kind(self) -> TypeKind = LLVMGetTypeKind(self);
         pub fn bits(self) -> u32 = LLVMGetIntTypeWidth(self);
         pub fn address_space(self) -> u32 = LLVMGetPointerAddressSpace(self);
         pub fn element(self) -> Self = LLVMGetElementType(self);
         pub fn field(self, index: u32) -> Self = LLVMStructGetTypeAtIndex(self, index);
+        pub fn array_length(self) -> u64 = LLVMGetArrayLength2(self);
+        pub fn field_count(self) -> u32 = LLVMCountStructElementTypes(self);
+        pub fn result(self) -> Self = LLVMGetReturnType(self);
+        pub fn is_variadic(self) -> bool = LLVMIsFunctionVarArg(self);
+        pub fn parameter_count(self) -> u32 = LLVMCountParamTypes(self);
         fn vector_length(self) -> u32 = LLVMGetVectorSize(self);
 
         pub fn zero(self) -> Value = LLVMConstNull(self);
@@ -50,6 +58,10 @@ impl Type {
         self.lanes().map_or(self, |_| self.element())
     }
 
+    pub fn is_integer(self) -> bool {
+        self.kind() == TypeKind::LLVMIntegerTypeKind
+    }
+
     pub fn is_pointer(self) -> bool {
         self.kind() == TypeKind::LLVMPointerTypeKind
     }
@@ -63,6 +75,10 @@ impl Type {
         let splat = |lanes| Value::vector(&vec![scalar; lanes as usize]);
         self.lanes().map_or(scalar, splat)
     }
+
+    pub fn spelling(self) -> String {
+        owned_text(ffi!(LLVMPrintTypeToString(self)))
+    }
 }
 
 impl Layout {
@@ -71,6 +87,7 @@ impl Layout {
         pub fn size(self, ty: Type) -> u64 = LLVMABISizeOfType(self, ty);
         /// Without padding.
         pub fn stored_size(self, ty: Type) -> u64 = LLVMStoreSizeOfType(self, ty);
+        pub fn bits(self, ty: Type) -> u64 = LLVMSizeOfTypeInBits(self, ty);
         pub fn alignment(self, ty: Type) -> u32 = LLVMABIAlignmentOfType(self, ty);
         pub fn offset(self, ty: Type, field: u32) -> u64 = LLVMOffsetOfElement(self, ty, field);
     }

@@ -33,10 +33,7 @@ pub fn refresh_before_volatile_loads(module: &Module) {
         .filter(|it| it.is(Opcode::LLVMLoad) && it.plain_access().is_none());
     for load in loads.filter(|it| it.operand(0).ty().address_space() == space::GLOBAL) {
         let ty = Type::function(Type::void(), &[Type::pointer(space::GLOBAL)]);
-        let refresh = module
-            .function(REFRESH)
-            .unwrap_or_else(|| module.add_function(REFRESH, ty));
-        Builder::before(load).call(refresh, &[load.operand(0)]);
+        Builder::before(load).call(module.declare(REFRESH, ty), &[load.operand(0)]);
     }
 }
 

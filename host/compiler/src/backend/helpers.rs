@@ -109,7 +109,13 @@ impl Lowering<'_> {
         match how {
             Replacement::Call(name) => self.call(builder, name, operands, ty),
             Replacement::Widened { name, bits, signed } => {
-                let wide = |ty| if is_integer(ty) { Type::int(*bits) } else { ty };
+                let wide = |ty: Type| {
+                    if ty.is_integer() {
+                        Type::int(*bits)
+                    } else {
+                        ty
+                    }
+                };
                 let extend = if *signed {
                     Opcode::LLVMSExt
                 } else {
@@ -154,14 +160,13 @@ impl Lowering<'_> {
         } else {
             ""
         };
-        let name = format!("{prefix}{name}");
-        (self.module.function(&name)).unwrap_or_else(|| self.module.add_function(&name, ty))
+        self.module.declare(&format!("{prefix}{name}"), ty)
     }
 
     /// Points the module's undefined references at the helpers of those names.
     fn adopt_references(&self) {
-        for function in self.module.functions() {
-            if function.is_declaration() && self.helpers.contains(&function.name()) {
+        for function in self.module.declarations() {
+            if self.helpers.contains(&function.name()) {
                 if function.is_used() {
                     function.replace_with(self.declare(&function.name(), function.value_type()));
                 }
@@ -238,7 +243,7 @@ fn division(operation: Value, [short, long]: [&str; 2], signed: bool) -> Option<
 fn conversion(operation: Value, signed: bool) -> Option<Replacement> {
     let [from, to] = [operation.operand(0), operation].map(|it| it.ty().scalar());
     let long = if signed { "lli" } else { "ull" };
-    let (name, integer) = match is_integer(from) {
+    let (name, integer) = match from.is_integer() {
         true => (format!("__c6xabi_flt{long}{}", letter(to)?), from),
         false => (format!("__c6xabi_fix{}{long}", letter(from)?), to),
     };
@@ -268,10 +273,6 @@ fn letter(ty: Type) -> Option<char> {
 
 fn is_approximate(operation: Value) -> bool {
     operation.fast_math() & fast_math::APPROXIMATE != 0
-}
-
-fn is_integer(ty: Type) -> bool {
-    ty.kind() == TypeKind::LLVMIntegerTypeKind
 }
 
 /// Whether every lane is a number that is known now, and not zero.

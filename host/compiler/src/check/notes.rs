@@ -8,10 +8,10 @@ use std::mem::offset_of;
 
 use sidecore_abi::Size;
 use sidecore_image::checks::{Checks, Finding};
-use sidecore_llvm::{Attribute, Builder, Linkage, Metadata, Module, Place, Type, Value};
+use sidecore_llvm::{Builder, Linkage, Metadata, Module, Type, Value};
 
 use super::origins::NOTHING;
-use crate::code::declare;
+use crate::code::{declare, mark_pure};
 use crate::primitives::space;
 
 /// Stands for the address of this core's page, until there is an entry point to read that in.
@@ -49,12 +49,8 @@ pub struct Notes {
 impl Notes {
     pub fn define(module: &Module) -> Self {
         let pure = |name, result, parameters: &[Type]| {
-            let add = || module.add_function(name, Type::function(result, parameters));
-            let function = module.function(name).unwrap_or_else(add);
-            function.add_attribute(Place::Function, Attribute::number("memory", 0));
-            for flag in ["nounwind", "willreturn"] {
-                function.add_attribute(Place::Function, Attribute::flag(flag));
-            }
+            let function = module.declare(name, Type::function(result, parameters));
+            mark_pure(function);
             function
         };
         let note = define_note(module);
@@ -125,7 +121,7 @@ fn begin(module: &Module, name: &str, inlining: &str, first: &[Type], words: usi
         &Vec::from_iter(types.into_iter().map(Type::poison)),
     );
     function.set_linkage(Linkage::LLVMInternalLinkage);
-    function.add_attribute(Place::Function, Attribute::flag(inlining));
+    function.flag(inlining);
     Builder::at_end(function.append_block())
 }
 
@@ -170,7 +166,7 @@ fn define_note(module: &Module) -> Value {
         builder.store(*value, field(builder, given[0], offset));
     }
     let record = end(builder);
-    record.add_attribute(Place::Function, Attribute::flag("cold"));
+    record.flag("cold");
 
     let builder = &begin(
         module,

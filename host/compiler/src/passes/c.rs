@@ -1,7 +1,7 @@
 //! What C can do and OpenCL C cannot.
 
 use sidecore_image::Target;
-use sidecore_llvm::{Attribute, Module, Place, Value};
+use sidecore_llvm::{Module, Place, Value};
 
 use super::inlining::users_of;
 use crate::error::{Error, Result};
@@ -18,7 +18,7 @@ pub fn keep_variables_sequential(module: &Module) {
         .flat_map(users_of)
     {
         function.remove_attribute(Place::Function, "alwaysinline");
-        function.add_attribute(Place::Function, Attribute::flag("noinline"));
+        function.flag("noinline");
     }
 }
 

@@ -49,8 +49,7 @@ pub fn await_leftovers(
 ) {
     if (instructions.filter_map(Value::callee)).any(|it| it.name() == COPY) {
         let ty = Type::function(Type::void(), &[Type::word()]);
-        let service = (module.function(AWAIT)).unwrap_or_else(|| module.add_function(AWAIT, ty));
-        builder.call(service, &[Value::word(Ticket::ALL.0)]);
+        builder.call(module.declare(AWAIT, ty), &[Value::word(Ticket::ALL.0)]);
     }
 }
 

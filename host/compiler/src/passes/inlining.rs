@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use sidecore_llvm::{Attribute, Module, Place, Value};
+use sidecore_llvm::{Module, Place, Value};
 
 use super::calls::CallGraph;
 use crate::primitives::{Primitive, space};
@@ -34,7 +34,7 @@ pub fn always(function: Value) {
         site.remove_attribute(Place::Function, "noinline");
         site.remove_attribute(Place::Function, "optnone");
     }
-    function.add_attribute(Place::Function, Attribute::flag("alwaysinline"));
+    function.flag("alwaysinline");
 }
 
 /// The functions that mention a constant.

@@ -1,6 +1,6 @@
 //! Removes what SPIR and libclc say about machines that the code will not run on.
 
-use sidecore_llvm::{Attribute, Linkage, Module, Opcode, Place, Value};
+use sidecore_llvm::{Linkage, Module, Opcode, Place};
 
 use crate::primitives::Primitive;
 
@@ -31,8 +31,8 @@ pub fn run(module: &Module) {
         }
         function.remove_attribute(Place::Function, "convergent");
         match Primitive::of(function) {
-            Some(Primitive::Barrier) => flag(function, "convergent"),
-            Some(Primitive::Printf) => flag(function, "nobuiltin"),
+            Some(Primitive::Barrier) => function.flag("convergent"),
+            Some(Primitive::Printf) => function.flag("nobuiltin"),
             _ => {}
         }
     }
@@ -40,8 +40,4 @@ pub fn run(module: &Module) {
         call.set_call_convention(C_CONVENTION);
         call.remove_attribute(Place::Function, "convergent");
     }
-}
-
-fn flag(function: Value, name: &str) {
-    function.add_attribute(Place::Function, Attribute::flag(name));
 }

@@ -32,7 +32,7 @@ pub fn lower(module: &Module, kernels: &mut [Subject]) {
 fn service(module: &Module) -> Value {
     let pointer = Type::pointer(space::PRIVATE);
     let ty = Type::function(Type::word(), &[pointer, pointer, Type::word()]);
-    (module.function(PRINT)).unwrap_or_else(|| module.add_function(PRINT, ty))
+    module.declare(PRINT, ty)
 }
 
 struct Message {

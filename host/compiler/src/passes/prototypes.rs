@@ -7,7 +7,28 @@ use sidecore_llvm::{Builder, Layout, Module, Opcode, Place, Type, TypeKind, Valu
 
 use crate::signature::by_value;
 
-/// Calls that cannot be made to agree stay as they are.
+/// The cast that makes a value of the first type one of the second, if it may become one.
+pub type Conversion = fn(Type, Type, Sign, Layout) -> Option<Opcode>;
+
+#[derive(Clone, Copy)]
+pub enum Sign {
+    Signed,
+    Unsigned,
+}
+
+impl Sign {
+    fn at(site: Value, place: Place) -> Self {
+        (site.attribute(place, "zeroext")).map_or(Self::Signed, |_| Self::Unsigned)
+    }
+}
+
+/// How an argument gets to its parameter.
+enum Passing {
+    Cast(Opcode),
+    /// A structure with one member is that member to C, while OpenCL C passes its address.
+    Loaded,
+}
+
 pub fn reconcile(module: &Module) {
     module
         .functions()
@@ -17,8 +38,8 @@ pub fn reconcile(module: &Module) {
         let Some(callee) = call.callee() else {
             continue;
         };
-        if callee.value_type() != call.called_type() && can_agree(call, callee, module.layout()) {
-            restate(call, callee);
+        if callee.value_type() != call.called_type() {
+            redirect(call, callee, as_assigned, module.layout());
         }
     }
 }
@@ -45,123 +66,91 @@ fn give_prototype(module: &Module, function: Value) {
     }
 }
 
-/// A structure with one member is that member to C, while OpenCL C passes its address.
-fn stores_result(call: Value, callee: Value) -> bool {
-    let has_address = |site: Value| site.attribute(Place::Parameter(0), "sret").is_some();
-    has_address(call) && !has_address(callee)
-}
+/// Replaces a call with one of `callee`, in that function's own types. If an argument or the
+/// result cannot be converted, the call stays as it is.
+pub fn redirect(call: Value, callee: Value, conversion: Conversion, layout: Layout) {
+    let (ty, result) = (callee.value_type(), callee.value_type().result());
+    let fills = |whole, ty| ty != Type::void() && layout.size(whole) == layout.size(ty);
+    // The caller gives an address for a result that comes as a value.
+    let result_address = |site: Value| site.attribute(Place::Parameter(0), "sret");
+    let stored = result_address(call).filter(|_| result_address(callee).is_none());
+    let mut given = (0..).zip(call.arguments()).skip(stored.is_some().into());
 
-/// The arguments and their numbers, without the address of a result that comes as a value.
-fn given(call: Value, callee: Value) -> impl Iterator<Item = (u32, Value)> {
-    (0..)
-        .zip(call.arguments())
-        .skip(stores_result(call, callee).into())
-}
-
-fn can_agree(call: Value, callee: Value, layout: Layout) -> bool {
-    let result = callee.value_type().result();
-    let fills =
-        |structure: Type, ty: Type| ty != Type::void() && layout.size(structure) == layout.size(ty);
-    let fits = |((from, argument), (to, parameter)): ((u32, Value), (u32, Value))| match (
-        by_value(call, from),
-        by_value(callee, to),
-    ) {
-        (Some(structure), None) => fills(structure, parameter.ty()),
-        (None, Some(_)) => false,
-        _ => converts(argument.ty(), parameter.ty()),
+    let plan = |(to, parameter): (u32, Value)| {
+        let ((from, argument), wanted) = (given.next()?, parameter.ty());
+        let sign = Sign::at(call, Place::Parameter(from));
+        let passing = match (by_value(call, from), by_value(callee, to)) {
+            (Some(structure), None) => fills(structure, wanted).then_some(Passing::Loaded)?,
+            (None, Some(_)) => return None,
+            _ => Passing::Cast(conversion(argument.ty(), wanted, sign, layout)?),
+        };
+        Some((argument, passing, wanted))
     };
-    let stored = call
-        .attribute(Place::Parameter(0), "sret")
-        .filter(|_| stores_result(call, callee));
-    given(call, callee).count() >= callee.parameters().len()
-        && given(call, callee)
-            .zip((0..).zip(callee.parameters()))
-            .all(fits)
-        && stored.is_none_or(|it| fills(it.as_type(), result))
-        && (!call.is_used() || converts(result, call.ty()))
-}
+    let plans: Option<Vec<_>> = (0..).zip(callee.parameters()).map(plan).collect();
+    let back = conversion(result, call.ty(), Sign::at(callee, Place::Result), layout);
+    let result_fits =
+        stored.is_none_or(|it| fills(it.as_type(), result)) && (back.is_some() || !call.is_used());
+    let Some(plans) = plans.filter(|_| result_fits) else {
+        return;
+    };
 
-fn restate(call: Value, callee: Value) {
     let builder = Builder::before(call);
-    let ty = callee.value_type();
-    let mut given = given(call, callee);
-    let parameters = (0..).zip(callee.parameters());
-    let mut arguments = Vec::from_iter(parameters.zip(&mut given).map(
-        |((to, wanted), (from, it))| {
-            if by_value(call, from).is_some() && by_value(callee, to).is_none() {
-                return builder.load(wanted.ty(), it).aligned(1);
-            }
-            let is_unsigned = call.attribute(Place::Parameter(from), "zeroext");
-            convert(&builder, it, wanted.ty(), is_unsigned.is_none())
-        },
-    ));
+    let pass = |(argument, passing, wanted)| match passing {
+        Passing::Cast(opcode) => builder.cast(opcode, argument, wanted),
+        Passing::Loaded => builder.load(wanted, argument).aligned(1),
+    };
+    let mut arguments = Vec::from_iter(plans.into_iter().map(pass));
     arguments.extend(given.filter(|_| ty.is_variadic()).map(|it| it.1));
-    let restated = builder.call(callee, &arguments);
-    for place in (0..ty.parameter_count()).map(Place::Parameter) {
-        let kept = ["byval", "sret", "align", "signext", "zeroext"];
-        for attribute in kept.iter().filter_map(|it| callee.attribute(place, it)) {
-            restated.add_attribute(place, attribute);
-        }
+    let redirected = call_with_attributes(&builder, callee, &arguments);
+    if stored.is_some() {
+        builder.store(redirected, call.operand(0)).aligned(1);
     }
-    if stores_result(call, callee) {
-        builder.store(restated, call.operand(0)).aligned(1);
-    }
-    if call.is_used() {
-        let is_unsigned = callee.attribute(Place::Result, "zeroext").is_some();
-        call.replace_with(convert(&builder, restated, call.ty(), !is_unsigned));
+    if let Some(back) = back.filter(|_| call.is_used()) {
+        call.replace_with(builder.cast(back, redirected, call.ty()));
     }
     call.erase();
 }
 
-#[derive(PartialEq)]
-enum Class {
-    /// An integer or an address.
-    Whole,
-    Floating,
-}
-
-fn class(ty: Type) -> Option<Class> {
-    use TypeKind::*;
-    match ty.kind() {
-        LLVMIntegerTypeKind | LLVMPointerTypeKind => Some(Class::Whole),
-        LLVMFloatTypeKind | LLVMDoubleTypeKind => Some(Class::Floating),
-        _ => None,
+/// The call repeats what the function says of how its parameters are passed.
+fn call_with_attributes(builder: &Builder, callee: Value, arguments: &[Value]) -> Value {
+    let call = builder.call(callee, arguments);
+    for place in (0..callee.value_type().parameter_count()).map(Place::Parameter) {
+        let kept = ["byval", "sret", "align", "signext", "zeroext"];
+        for attribute in kept.iter().filter_map(|it| callee.attribute(place, it)) {
+            call.add_attribute(place, attribute);
+        }
     }
+    call
 }
 
-fn converts(from: Type, to: Type) -> bool {
-    from == to || class(from).is_some() && class(from) == class(to) || shares_registers(from, to)
+/// As an assignment in C would, but never between whole and floating-point numbers. C has no short
+/// vectors, so its `double` may also be a kernel's `float2`.
+fn as_assigned(from: Type, to: Type, sign: Sign, layout: Layout) -> Option<Opcode> {
+    use {Opcode::*, TypeKind::*};
+    let bits = |ty: Type| is_number(ty.scalar()).then(|| layout.bits(ty));
+    Some(match (from.kind(), to.kind()) {
+        _ if from == to => LLVMBitCast,
+        (LLVMVectorTypeKind, _) | (_, LLVMVectorTypeKind) if bits(from)? == bits(to)? => {
+            LLVMBitCast
+        }
+        (LLVMPointerTypeKind, LLVMPointerTypeKind) => LLVMAddrSpaceCast,
+        (LLVMPointerTypeKind, LLVMIntegerTypeKind) => LLVMPtrToInt,
+        (LLVMIntegerTypeKind, LLVMPointerTypeKind) => LLVMIntToPtr,
+        (LLVMDoubleTypeKind, LLVMFloatTypeKind) => LLVMFPTrunc,
+        (LLVMFloatTypeKind, LLVMDoubleTypeKind) => LLVMFPExt,
+        (LLVMIntegerTypeKind, LLVMIntegerTypeKind) => match sign {
+            _ if from.bits() > to.bits() => LLVMTrunc,
+            Sign::Signed => LLVMSExt,
+            Sign::Unsigned => LLVMZExt,
+        },
+        _ => return None,
+    })
 }
 
-/// C has no short vectors, so its `double` may be a kernel's `float2`.
-fn shares_registers(from: Type, to: Type) -> bool {
-    let bits = |ty: Type| {
-        let lane = match ty.scalar().kind() {
-            TypeKind::LLVMIntegerTypeKind => ty.scalar().bits(),
-            TypeKind::LLVMFloatTypeKind => 32,
-            TypeKind::LLVMDoubleTypeKind => 64,
-            _ => return None,
-        };
-        Some(lane * ty.lanes().unwrap_or(1))
-    };
-    from.lanes().or(to.lanes()).is_some() && bits(from).is_some() && bits(from) == bits(to)
-}
-
-/// As an assignment in C would.
-fn convert(builder: &Builder, value: Value, to: Type, is_signed: bool) -> Value {
-    use Opcode::*;
-    let from = value.ty();
-    let opcode = match (from.is_pointer(), to.is_pointer()) {
-        _ if from == to => return value,
-        _ if shares_registers(from, to) => LLVMBitCast,
-        (true, true) => LLVMAddrSpaceCast,
-        (true, false) => LLVMPtrToInt,
-        (false, true) => LLVMIntToPtr,
-        _ if from == Type::double() => LLVMFPTrunc,
-        _ if to == Type::double() => LLVMFPExt,
-        _ if from.bits() > to.bits() => LLVMTrunc,
-        _ if is_signed => LLVMSExt,
-        _ => LLVMZExt,
-    };
-    builder.cast(opcode, value, to)
+pub fn is_number(ty: Type) -> bool {
+    ty.is_integer()
+        || matches!(
+            ty.kind(),
+            TypeKind::LLVMFloatTypeKind | TypeKind::LLVMDoubleTypeKind
+        )
 }

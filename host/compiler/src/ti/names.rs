@@ -13,11 +13,7 @@ const SPELLINGS: [(&str, &str); 4] = [
 ];
 
 pub fn translate(module: &Module) {
-    for function in module
-        .functions()
-        .into_iter()
-        .filter(|it| it.is_declaration())
-    {
+    for function in module.declarations() {
         let name = function.name();
         if name == "barrier" {
             // The loops over the items have taken its place.

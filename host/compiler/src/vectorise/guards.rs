@@ -285,12 +285,7 @@ impl Guards {
             }
             return;
         };
-        self.assume(
-            condition,
-            Type::int(1).constant(wanted.into()),
-            test,
-            necessary,
-        );
+        self.assume(condition, Value::truth(wanted), test, necessary);
     }
 
     /// `inputs` stand for the item's parameters, with 0 for its position in the row.
@@ -309,8 +304,7 @@ impl Guards {
             let mut first = |it| builder.freeze(self.evaluate(builder, it, &mut inputs));
             let (passing, hull) = match *test {
                 Test::Row { condition, wanted } => {
-                    let passes =
-                        builder.equal(first(condition), Type::int(1).constant(wanted.into()));
+                    let passes = builder.equal(first(condition), Value::truth(wanted));
                     let all_or_none = Stretch::up_to(builder.select(passes, width, Value::word(0)));
                     (all_or_none, all_or_none)
                 }
@@ -369,7 +363,7 @@ impl Guards {
 /// The conditions that must all be as given for a compound one to be as wanted.
 fn parts(condition: Value, wanted: bool) -> Vec<(Value, bool)> {
     let operands = Vec::from_iter(condition.operands());
-    let is = |it: Value, truth: bool| it == Type::int(1).constant(truth.into());
+    let is = |it: Value, truth: bool| it == Value::truth(truth);
     match (condition.opcode(), &operands[..], wanted) {
         (Opcode::LLVMAnd, &[a, b], true) | (Opcode::LLVMOr, &[a, b], false) => {
             vec![(a, wanted), (b, wanted)]

@@ -102,7 +102,7 @@ pub fn choose(module: &Module, flag: Size, versions: [Value; 2]) -> Value {
 fn declare(module: &Module) -> Value {
     let parameters = [Type::pointer(space::PRIVATE); 2];
     let function = module.add_function("entry", Type::function(Type::void(), &parameters));
-    function.add_attribute(Place::Function, Attribute::flag("nounwind"));
+    function.flag("nounwind");
     for place in [0, 1].map(Place::Parameter) {
         function.add_attribute(place, Attribute::flag("noalias"));
         function.add_attribute(place, Attribute::flag("readonly"));

@@ -192,7 +192,7 @@ impl Widener<'_> {
     fn leave(&mut self, from: Block, mask: Mask) {
         let (builder, terminator) = (self.builder, from.terminator());
         let Some(decider) = terminator.decider() else {
-            let always = Condition::Uniform(Type::int(1).constant(1));
+            let always = Condition::Uniform(Value::truth(true));
             return from
                 .successors()
                 .for_each(|to| self.follow(from, to, always, mask));
@@ -244,7 +244,7 @@ impl Widener<'_> {
                 (Condition::Varying(it), true) => builder.select(self.mask_vector(mask), it, none),
                 (Condition::Uniform(it), false) => it,
                 // The target is where the lanes meet again, so all get there in the end.
-                (Condition::Varying(_), false) => Type::int(1).constant(1),
+                (Condition::Varying(_), false) => Value::truth(true),
             };
             let so_far = builder.load(arriving.ty(), variable);
             builder.store(builder.or(so_far, arriving), variable);
