@@ -6,8 +6,9 @@ use sidecore_image::Target;
 use sidecore_llvm::{Builder, Linkage, Module, Opcode, Type, Value, fast_math};
 
 use crate::code::rename;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::intrinsics;
+use crate::library::Library;
 use crate::passes::{normalise, prototypes};
 use crate::primitives::unmangled;
 
@@ -31,15 +32,17 @@ pub fn link(module: &Module, target: Target) -> Result<()> {
             return Ok(());
         }
         for unit in units {
-            link_unit(module, unit, target).map_err(Error::compiler)?;
+            link_unit(module, unit, target)?;
         }
     }
 }
 
 /// For code that has no kernels, and so no other built-ins.
 pub fn link_intrinsics(module: &Module) -> Result<()> {
-    let is_ours = |it: &Value| it.is_declaration() && unit_of(&it.name(), Target::C66x).is_some();
-    if module.functions().iter().any(is_ours) {
+    if module
+        .declarations()
+        .any(|it| unit_of(&it.name(), Target::C66x).is_some())
+    {
         link(module, Target::C66x)?;
         prototypes::reconcile(module);
         normalise::run(module);
@@ -54,21 +57,15 @@ fn unit_of(symbol: &str, target: Target) -> Option<u8> {
     found.map(|index| SYMBOLS[index].1)
 }
 
-fn link_unit(module: &Module, number: u8, target: Target) -> Result<(), String> {
-    let unit = Module::parse_lazily(UNITS[usize::from(number)])?;
-    unit.set_triple(&module.triple());
-    unit.set_layout(&module.layout_text());
-    for symbol in unit.symbols() {
-        if !symbol.is_declaration() && symbol.linkage() == Linkage::LLVMExternalLinkage {
-            // The linker takes these only if something refers to them.
-            symbol.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
-            let name = symbol.name();
-            if unit_of(&name, target) != Some(number) {
-                symbol.set_name(&format!("libclc.{name}"));
-            }
+fn link_unit(module: &Module, number: u8, target: Target) -> Result<()> {
+    let unit = Library::open(UNITS[usize::from(number)], module)?;
+    for symbol in &unit.exports {
+        let name = symbol.name();
+        if unit_of(&name, target) != Some(number) {
+            symbol.set_name(&format!("libclc.{name}"));
         }
     }
-    module.link(unit)
+    unit.link()
 }
 
 /// The instructions of those built-ins whose names are wanted.

@@ -14,8 +14,8 @@ use sidecore_build::options::{BuildOptions, REPORT_LOOPS, Relaxation};
 use sidecore_build::{ByteBuf, Request, Step};
 use sidecore_image::Target;
 
+use crate::backend::Listings;
 use crate::depfile::Included;
-use crate::pipeline::Listings;
 use crate::{driver, inputs};
 
 const CREATE_LIBRARY: &str = "-create-library";

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{DfsPostOrder, Walker};
-use sidecore_llvm::{Attribute, Block, Builder, Module, Opcode, Place, Type, Value};
+use sidecore_llvm::{Attribute, Builder, Module, Opcode, Place, Type, Value};
+
+use crate::graph::in_reverse_postorder;
 
 /// Intrinsics that only inform the optimiser.
 const HINTS: [&str; 3] = ["llvm.assume", "llvm.lifetime", "llvm.experimental.noalias"];
@@ -57,33 +57,18 @@ pub fn is_hint(instruction: Value) -> bool {
     HINTS.iter().any(|it| instruction.calls_intrinsic(it))
 }
 
-/// `smax` for a call of `llvm.smax.i32`, and `fptosi.sat` for one of `llvm.fptosi.sat.i32.f32`.
+/// `exp2` for a call of `llvm.exp2.f32`, and `fptosi.sat` for one of `llvm.fptosi.sat.i32.f32`.
 pub fn intrinsic_name(instruction: Value) -> Option<String> {
     let name = instruction.callee().filter(|it| it.is_intrinsic())?.name();
+    let mut parts = name.split('.').skip(1);
     let is_word = |it: &&str| !it.contains(|it: char| it.is_ascii_digit());
-    Some(Vec::from_iter(name.split('.').skip(1).take_while(is_word)).join("."))
+    Some(Vec::from_iter(parts.next().into_iter().chain(parts.take_while(is_word))).join("."))
 }
 
 /// Calls an intrinsic that is overloaded on the type of its first argument.
 pub fn apply(module: &Module, builder: &Builder, name: &str, arguments: &[Value]) -> Value {
     let intrinsic = module.intrinsic(&format!("llvm.{name}"), &[arguments[0].ty()]);
     builder.call(intrinsic, arguments)
-}
-
-/// The blocks that can be reached. Each comes after all that lead to it, loops aside.
-pub fn in_reverse_postorder(function: Value) -> Vec<Block> {
-    let mut graph = DiGraph::new();
-    let blocks = function.blocks();
-    let nodes: HashMap<_, _> = blocks.iter().map(|&it| (it, graph.add_node(it))).collect();
-    for block in blocks {
-        for successor in block.successors() {
-            graph.add_edge(nodes[&block], nodes[&successor], ());
-        }
-    }
-    let postorder = DfsPostOrder::new(&graph, NodeIndex::<u32>::new(0)).iter(&graph);
-    let mut order = Vec::from_iter(postorder.map(|it| graph[it]));
-    order.reverse();
-    order
 }
 
 /// A new function that returns nothing.

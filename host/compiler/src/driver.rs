@@ -9,10 +9,10 @@ use sidecore_image::ti::Binary;
 use sidecore_image::{FORMAT_VERSION, Kind, Manifest, Native, checks};
 use sidecore_llvm::Module;
 
+use crate::backend::Listings;
 use crate::error::{Error, Result};
 use crate::frontend::{self, Notes, Source};
-use crate::pipeline::{self, Listings};
-use crate::{inputs, native, portable, unsupported};
+use crate::{inputs, native, pipeline, portable, unsupported};
 
 /// `source_name` is what diagnostics call the request's source, and where it seems to lie.
 pub fn answer(request: &Request, source_name: &Path, listings: Option<&mut Listings>) -> Reply {
@@ -152,18 +152,12 @@ fn package(
     } else {
         kernel::VERSION
     };
-    write(
-        kind,
-        &bitcode,
-        Some((
-            Native {
-                target,
-                abi,
-                kernels,
-            },
-            &code,
-        )),
-    )
+    let native = Native {
+        target,
+        abi,
+        kernels,
+    };
+    write(kind, &bitcode, Some((native, &code)))
 }
 
 fn write(kind: Kind, bitcode: &[u8], code: Option<(Native, &[u8])>) -> Result<Vec<u8>> {

@@ -11,7 +11,7 @@ use sidecore_llvm::{Linkage, Module};
 
 use crate::error::{Error, Result};
 use crate::frontend::{self, Notes, Source};
-use crate::{native, portable};
+use crate::{library, native, portable};
 
 const COFF_MAGIC: &[u8] = b"\xc2\x00";
 
@@ -64,9 +64,7 @@ fn add_object(module: &Module, name: &str, bytes: &[u8], prepare: fn(&Module)) -
 
 /// Lets any other definition take the place of this module's.
 pub fn weaken(module: &Module) {
-    for symbol in module.symbols().filter(|it| !it.is_declaration()) {
-        if symbol.linkage() == Linkage::LLVMExternalLinkage {
-            symbol.set_linkage(Linkage::LLVMWeakAnyLinkage);
-        }
+    for symbol in library::exports(module) {
+        symbol.set_linkage(Linkage::LLVMWeakAnyLinkage);
     }
 }

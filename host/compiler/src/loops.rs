@@ -58,6 +58,9 @@ pub fn item_hints(accesses: Metadata) -> [Metadata; 2] {
     ]
 }
 
+/// The pass that unrolls the loops that have [`unroll_hints`], and no others.
+pub const UNROLL: &str = "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>";
+
 /// Asks for so many turns at once, and a loop for the rest.
 pub fn unroll_hints(turns: u32) -> Metadata {
     Metadata::cyclic(&[hint(

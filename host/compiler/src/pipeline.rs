@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use sidecore_image::{Kernel, Target};
 use sidecore_llvm::Module;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Listings};
 use crate::error::Result;
 use crate::native::Natives;
 use crate::passes::{
@@ -51,17 +51,6 @@ const UNOPTIMISED: Passes = Passes {
     items: "always-inline, globaldce, function(sroa, instcombine<no-verify-fixpoint>, simplifycfg)",
     groups: "function(sroa, instcombine<no-verify-fixpoint>, simplifycfg)",
 };
-
-/// The final IR and its assembly, for people to read.
-#[derive(Default)]
-pub struct Listings {
-    pub ir: String,
-    pub assembly: Vec<u8>,
-    /// After each pass of the C66x code generator.
-    pub machine_ir: String,
-    /// What that did with each innermost loop.
-    pub loops: Vec<String>,
-}
 
 /// Gives the kernels' descriptors and an object file.
 pub fn compile(

@@ -5,10 +5,23 @@ use sidecore_llvm::Value;
 
 /// SPIR's address spaces. No target tells them apart.
 pub mod space {
+    use sidecore_image::AddressSpace;
+    use sidecore_llvm::Type;
+
     pub const PRIVATE: u32 = 0;
     pub const GLOBAL: u32 = 1;
     pub const CONSTANT: u32 = 2;
     pub const LOCAL: u32 = 3;
+
+    /// Where a type of pointer points, if that is to memory that items share.
+    pub fn shared(pointer: Type) -> Option<AddressSpace> {
+        match pointer.address_space() {
+            GLOBAL => Some(AddressSpace::Global),
+            CONSTANT => Some(AddressSpace::Constant),
+            LOCAL => Some(AddressSpace::Local),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -153,12 +153,7 @@ impl Signature<'_> {
 fn argument_space(ty: Type) -> Option<AddressSpace> {
     match ty.kind() {
         TypeKind::LLVMTargetExtTypeKind => None,
-        TypeKind::LLVMPointerTypeKind => match ty.address_space() {
-            space::GLOBAL => Some(AddressSpace::Global),
-            space::CONSTANT => Some(AddressSpace::Constant),
-            space::LOCAL => Some(AddressSpace::Local),
-            _ => None,
-        },
+        TypeKind::LLVMPointerTypeKind => space::shared(ty),
         _ => Some(AddressSpace::Private),
     }
 }

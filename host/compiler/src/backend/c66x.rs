@@ -5,6 +5,7 @@ use sidecore_llvm::{Builder, Module, Opcode, Type};
 
 use super::{helpers, unrolling};
 use crate::error::{Error, Result};
+use crate::loops::UNROLL;
 use crate::passes::extensions;
 use crate::primitives::space;
 
@@ -47,7 +48,7 @@ pub fn send_traps_to_firmware(module: &Module) {
 pub fn translate(module: &Module, options: Options) -> Result<Compiled> {
     if !options.is_plain {
         unrolling::mark(module);
-        run(module, unrolling::PASSES)?;
+        run(module, &format!("function({UNROLL}, loop(indvars))"))?;
     }
     helpers::link(module)?;
     run(

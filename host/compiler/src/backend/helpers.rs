@@ -5,7 +5,9 @@ use std::collections::HashSet;
 
 use sidecore_llvm::{Builder, Linkage, Module, Opcode, Type, TypeKind, Value, fast_math};
 
+use crate::code::intrinsic_name;
 use crate::error::{Error, Result};
+use crate::library::Library;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/helpers.bc"));
 /// Keeps the helpers apart from a program's own functions of the same names.
@@ -20,23 +22,16 @@ const LEFT_TO_LIBM: &[&str] = &[
 ];
 
 pub fn link(module: &Module) -> Result<()> {
-    let library = Module::parse_lazily(LIBRARY).map_err(Error::compiler)?;
-    library.set_triple(&module.triple());
-    library.set_layout(&module.layout_text());
-    let mut helpers = HashSet::new();
-    for function in library.functions() {
-        if !function.is_declaration() && function.linkage() == Linkage::LLVMExternalLinkage {
-            helpers.insert(function.name());
-            function.set_name(&format!("{PREFIX}{}", function.name()));
-            // The linker takes these only if something refers to them.
-            function.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
-        }
+    let library = Library::open(LIBRARY, module)?;
+    let helpers = library.exports.iter().map(|it| it.name()).collect();
+    for function in &library.exports {
+        function.set_name(&format!("{PREFIX}{}", function.name()));
     }
 
     let lowering = Lowering { module, helpers };
     module.instructions().for_each(|it| lowering.lower(it));
     lowering.adopt_references();
-    module.link(library).map_err(Error::compiler)?;
+    library.link()?;
 
     for function in module.functions() {
         if let Some(name) = function.name().strip_prefix(PREFIX) {
@@ -176,19 +171,11 @@ impl Lowering<'_> {
     }
 }
 
-/// `floor` for a call of `llvm.floor.f32`, and `fptosi.sat` for one of `llvm.fptosi.sat.i64.f32`.
-fn intrinsic(instruction: Value) -> Option<String> {
-    let name = instruction.callee().filter(|it| it.is_intrinsic())?.name();
-    let stem = name.split('.').nth(1)?;
-    let saturates = if name.contains(".sat.") { ".sat" } else { "" };
-    Some(format!("{stem}{saturates}"))
-}
-
 fn memory_function(instruction: Value) -> Option<&'static str> {
-    let name = intrinsic(instruction)?;
+    let name = intrinsic_name(instruction)?;
     let function = ["memcpy", "memmove", "memset"]
         .into_iter()
-        .find(|it| *it == name)?;
+        .find(|it| name.starts_with(it))?;
     let size = instruction.operand(2).integer();
     let in_line = size.is_some_and(|it| (0..=MOST_BYTES_IN_LINE).contains(&it));
     (function == "memmove" || !in_line).then_some(function)
@@ -207,7 +194,7 @@ fn replacement(operation: Value) -> Option<Replacement> {
             letter => Replacement::Call(format!("__c6xabi_div{letter}")),
         }),
         Opcode::LLVMFRem => math(operation, "fmod"),
-        Opcode::LLVMCall => match &*intrinsic(operation)? {
+        Opcode::LLVMCall => match &*intrinsic_name(operation)? {
             name @ ("fptosi.sat" | "fptoui.sat") if operation.ty().scalar().bits() == 64 => {
                 conversion(operation, name == "fptosi.sat")
             }

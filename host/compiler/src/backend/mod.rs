@@ -14,9 +14,20 @@ use sidecore_image::Target;
 use sidecore_llvm::{Machine, Module, Output, Value};
 
 use crate::error::{Error, Result};
-use crate::pipeline::Listings;
+
 use crate::signature::Subject;
 pub use shape::Shape;
+
+/// The final IR and its assembly, for people to read.
+#[derive(Default)]
+pub struct Listings {
+    pub ir: String,
+    pub assembly: Vec<u8>,
+    /// After each pass of the C66x code generator.
+    pub machine_ir: String,
+    /// What that did with each innermost loop.
+    pub loops: Vec<String>,
+}
 
 pub struct Backend {
     target: Target,
@@ -59,18 +70,11 @@ impl Backend {
     }
 
     pub fn run(&self, module: &Module, passes: &str) -> Result<()> {
-        // LLVM would vectorise for a machine that it knows nothing of.
-        let passes = &passes.replace(
-            "loop-vectorize,",
-            if self.machine.is_some() {
-                "loop-vectorize,"
-            } else {
-                ""
-            },
-        );
-        module
-            .optimise(passes, self.machine.as_ref())
-            .map_err(Error::compiler)
+        match &self.machine {
+            Some(machine) => (module.optimise(passes, Some(machine))).map_err(Error::compiler),
+            // LLVM would vectorise for a machine that it knows nothing of.
+            None => c66x::run(module, &passes.replace("loop-vectorize,", "")),
+        }
     }
 
     pub fn run_on(&self, function: Value, passes: &str) -> Result<()> {

@@ -5,10 +5,6 @@ use sidecore_llvm::{Block, Module, Opcode, Type, Value};
 
 use crate::loops::unroll_hints;
 
-/// Unrolls the loops that are marked, and no others.
-pub const PASSES: &str =
-    "function(loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>, loop(indvars))";
-
 const TURNS: u32 = 4;
 /// The most multiplications and loaded elements in a turn: of words, and of narrower elements,
 /// which come several to a word.

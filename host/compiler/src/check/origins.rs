@@ -6,6 +6,7 @@ use sidecore_image::AddressSpace;
 use sidecore_image::checks::Object;
 use sidecore_llvm::{Builder, Layout, Opcode, Type, Value};
 
+use crate::graph::reach;
 use crate::passes::isolate;
 use crate::primitives::space;
 
@@ -19,6 +20,18 @@ pub struct Extent {
     pub start: Value,
     /// `None` if it must be looked up by the number.
     pub size: Option<Value>,
+}
+
+impl Extent {
+    /// Of an object that is chosen at run time.
+    fn chosen(number: Value, start: Value) -> Self {
+        let size = None;
+        Self {
+            number,
+            start,
+            size,
+        }
+    }
 }
 
 pub enum Origin {
@@ -116,18 +129,11 @@ impl Origins {
         if let Some(known) = self.chosen.get(&pointer) {
             return *known;
         }
-        let size = None;
         match (opcode(pointer), &sources(pointer)[..]) {
             (Some(Opcode::LLVMPHI), _) => {
                 let [number, start] = [(); 2].map(|()| Builder::before(pointer).phi(Type::word()));
-                self.chosen.insert(
-                    pointer,
-                    Extent {
-                        number,
-                        start,
-                        size,
-                    },
-                );
+                let chosen = Extent::chosen(number, start);
+                self.chosen.insert(pointer, chosen);
                 // A switch may lead here twice, and must bring one value both times.
                 let mut brought = HashMap::new();
                 for (source, from) in pointer.incoming() {
@@ -136,22 +142,17 @@ impl Origins {
                     number.add_incoming(extent.number, from);
                     start.add_incoming(extent.start, from);
                 }
-                Extent {
-                    number,
-                    start,
-                    size,
-                }
+                chosen
             }
             (_, &[yes, no]) => {
                 let (builder, condition) = (Builder::before(pointer), pointer.operand(0));
                 let [yes, no] = [yes, no].map(|it| self.follow(it, &builder));
                 let number = builder.select(condition, yes.number, no.number);
                 let start = builder.select(condition, yes.start, no.start);
-                *self.chosen.entry(pointer).or_insert(Extent {
-                    number,
-                    start,
-                    size,
-                })
+                *self
+                    .chosen
+                    .entry(pointer)
+                    .or_insert(Extent::chosen(number, start))
             }
             (_, &[source]) => self.follow(source, builder),
             _ => self.extent(self.number_of(pointer).unwrap_or(NOTHING), builder),
@@ -191,12 +192,7 @@ fn variable(value: Value, layout: Layout) -> Option<Object> {
     };
     Some(Object::Variable {
         name: name.unwrap_or_default().into(),
-        space: match value.ty().address_space() {
-            space::GLOBAL => AddressSpace::Global,
-            space::CONSTANT => AddressSpace::Constant,
-            space::LOCAL => AddressSpace::Local,
-            _ => AddressSpace::Private,
-        },
+        space: space::shared(value.ty()).unwrap_or(AddressSpace::Private),
         bytes: bytes.try_into().ok()?,
     })
 }
@@ -222,11 +218,7 @@ fn sources(pointer: Value) -> Vec<Value> {
 
 /// The pointers that are made from no other, and that this one may come from.
 fn roots(pointer: Value) -> Vec<Value> {
-    let (mut roots, mut seen, mut pending) = (Vec::new(), HashSet::from([pointer]), vec![pointer]);
-    while let Some(pointer) = pending.pop() {
-        let sources = sources(pointer);
-        roots.extend(sources.is_empty().then_some(pointer));
-        pending.extend(sources.into_iter().filter(|it| seen.insert(*it)));
-    }
-    roots
+    reach([pointer], sources)
+        .filter(|it| sources(*it).is_empty())
+        .collect()
 }

@@ -1,10 +1,9 @@
 //! Makes sure that whatever depends on the work-item ends up in the kernel's own body.
 
-use std::collections::HashSet;
-
 use sidecore_llvm::{Module, Place, Value};
 
 use super::calls::CallGraph;
+use crate::graph::reach;
 use crate::primitives::{Primitive, space};
 
 pub fn require(module: &Module) {
@@ -39,16 +38,15 @@ pub fn always(function: Value) {
 
 /// The functions that mention a constant.
 pub fn users_of(constant: Value) -> Vec<Value> {
-    // An initialiser may mention its own variable.
-    let (mut pending, mut seen, mut functions) = (vec![constant], HashSet::new(), Vec::new());
-    while let Some(value) = pending.pop() {
-        if value.is_instruction() {
-            functions.push(value.block().function());
+    let users = |it: Value| {
+        if it.is_instruction() {
+            Vec::new()
         } else {
-            pending.extend(value.users().into_iter().filter(|it| seen.insert(*it)));
+            it.users()
         }
-    }
-    functions
+    };
+    let instructions = reach([constant], users).filter(|it| it.is_instruction());
+    instructions.map(|it| it.block().function()).collect()
 }
 
 /// LLVM would conclude that a barrier cannot change what a `restrict` pointer points to.

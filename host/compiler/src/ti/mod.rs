@@ -6,13 +6,12 @@
 
 mod names;
 
-use std::collections::HashSet;
-
 use sidecore_abi::Size;
 use sidecore_image::ti::Binary;
 use sidecore_llvm::{Attribute, Builder, Convention, Metadata, Module, Opcode, Place, Type, Value};
 
 use crate::error::Result;
+use crate::graph::reach;
 use crate::native;
 
 /// A kernel's attribute. It holds the bytes that each item keeps across barriers.
@@ -71,15 +70,8 @@ fn answer_configuration(module: &Module, record: Value) {
 
 /// The loads from any address that is computed from this one.
 fn loads_of(address: Value) -> Vec<Value> {
-    let (mut pending, mut seen, mut loads) = (vec![address], HashSet::new(), Vec::new());
-    while let Some(pointer) = pending.pop() {
-        for user in pointer.users().into_iter().filter(|it| seen.insert(*it)) {
-            if user.is(Opcode::LLVMLoad) {
-                loads.push(user);
-            } else if user.ty().is_pointer() {
-                pending.push(user);
-            }
-        }
-    }
-    loads
+    let is_load = |it: &Value| it.is(Opcode::LLVMLoad);
+    let is_address = |it: &Value| it.ty().is_pointer() && !is_load(it);
+    let addresses = reach([address], |it| it.users().into_iter().filter(is_address));
+    addresses.flat_map(Value::users).filter(is_load).collect()
 }

@@ -154,10 +154,9 @@ pub fn address(access: Value) -> Value {
 /// Whether the order of two accesses may matter, whatever their offsets.
 fn conflict(a: Value, b: Value) -> bool {
     let are_apart = |(a, b): (Value, Value)| {
-        let spaces = [a, b].map(|it| it.ty().address_space());
-        let known = [space::GLOBAL, space::CONSTANT, space::LOCAL];
+        let spaces = [a, b].map(|it| space::shared(it.ty()));
         let (a, b) = (root(a), root(b));
-        spaces[0] != spaces[1] && spaces.iter().all(|it| known.contains(it))
+        matches!(spaces, [Some(one), Some(other)] if one != other)
             || a != b && a.is_parameter() && b.is_parameter() && (is_restrict(a) || is_restrict(b))
     };
     effect(a).max(effect(b)) > Effect::Reads

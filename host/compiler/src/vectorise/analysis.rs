@@ -10,6 +10,7 @@ use super::structure::{Kind, NodeId, Structure};
 use super::{X, Y};
 use crate::backend::Shape;
 use crate::code::{Effect, effect};
+use crate::graph::reach;
 
 /// The most instructions that an address is traced through.
 const LONGEST_POSITION: usize = 24;
@@ -143,16 +144,12 @@ impl Analysis {
     /// Whether lanes are likely to be next to each other in some tiles: the address follows from
     /// the position alone, as with `i % width`, and not by a fixed stride.
     pub fn may_be_dense(&self, bundle: &Bundle) -> bool {
-        let (mut seen, mut pending) = (HashSet::new(), vec![address(bundle.leader)]);
-        while let Some(value) = pending.pop() {
-            if self.variance(value) == Variance::Varying && seen.insert(value) {
-                if effect(value) != Effect::None || seen.len() > LONGEST_POSITION {
-                    return false;
-                }
-                pending.extend(value.operands());
-            }
-        }
-        !seen.is_empty()
+        let varies = |it: &Value| self.variance(*it) == Variance::Varying;
+        let start = Some(address(bundle.leader)).filter(varies);
+        let steps = reach(start, |it| it.operands().filter(varies));
+        let steps = Vec::from_iter(steps.take(LONGEST_POSITION + 1));
+        (1..=LONGEST_POSITION).contains(&steps.len())
+            && steps.iter().all(|it| effect(*it) == Effect::None)
     }
 
     /// The branch that ends each turn of a loop with such an access.
@@ -243,18 +240,14 @@ impl Analysis {
             return false;
         }
         let join = self.structure[id].join.expect("an end has no branch");
-        let (mut seen, mut pending) = (HashSet::new(), self.structure[id].successors.clone());
-        while let Some(node) = pending.pop() {
-            if !seen.insert(node) {
-                continue;
-            }
+        let successors = |node: NodeId| self.structure[node].successors.iter().copied();
+        for node in reach(successors(id), |it| {
+            successors(it).filter(move |_| it != join)
+        }) {
             // Behind a later dominator, the lanes that get there start out together again.
             if self.structure[node].dominator <= Some(id) {
                 self.traffic[node].mixed = true;
                 self.traffic[node].parted |= node != join;
-            }
-            if node != join {
-                pending.extend(&self.structure[node].successors);
             }
         }
         if let (Kind::End, Some(around)) = (self.structure[join].kind, self.structure[id].within) {
@@ -264,16 +257,10 @@ impl Analysis {
     }
 
     fn find_rows(&mut self) {
-        let mut pending = vec![self.function.parameter(Y)];
-        pending.extend(
-            self.instructions()
-                .filter(|it| effect(*it) >= Effect::Writes),
-        );
-        while let Some(value) = pending.pop() {
-            if self.by_row.insert(value) {
-                pending.extend(value.users());
-            }
-        }
+        let writes = self
+            .instructions()
+            .filter(|it| effect(*it) >= Effect::Writes);
+        self.by_row = reach(writes.chain([self.function.parameter(Y)]), Value::users).collect();
     }
 
     fn is_legal(&self, instruction: Value) -> bool {

@@ -9,6 +9,7 @@ use super::linear::{Sum, rebuild};
 use super::stretch::Stretch;
 use super::{X, Y};
 use crate::code::*;
+use crate::graph::in_reverse_postorder;
 use crate::passes::division;
 
 /// A comparison with a constant up to this singles out a border, so most items lie above it.

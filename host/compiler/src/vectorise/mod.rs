@@ -25,7 +25,7 @@ use sidecore_llvm::{Linkage, Metadata, Module, Value};
 use crate::backend::{Backend, Shape};
 use crate::code::Duplicate;
 use crate::error::Result;
-use crate::loops::unroll_hints;
+use crate::loops::{UNROLL, unroll_hints};
 use crate::passes::inlining;
 use analysis::Analysis;
 use guards::Guards;
@@ -43,7 +43,6 @@ const TIDY: &str = "sroa, early-cse, simplifycfg, instcombine<no-verify-fixpoint
 /// Leaves scalars only, and loops in the form that [`structure`] expects.
 const PREPARE: &str = "scalarizer<load-store>, early-cse, instcombine<no-verify-fixpoint>,
     simplifycfg, loop-simplify, lcssa";
-const UNROLL: &str = "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>";
 
 /// Code that all items of a group run, with no barrier in it.
 pub struct Region {

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use sidecore_llvm::{Builder, Module, Opcode, Predicate, Type, Value};
 
 use super::stretch::unsigned;
-use crate::code::{apply, in_reverse_postorder, intrinsic_name};
+use crate::code::{apply, intrinsic_name};
+use crate::graph::in_reverse_postorder;
 
 const BITS: u32 = 16;
 

@@ -8,7 +8,7 @@ use std::ops::Index;
 
 use sidecore_llvm::{Block, Value};
 
-use crate::code::in_reverse_postorder;
+use crate::graph::in_reverse_postorder;
 
 pub type NodeId = usize;
 

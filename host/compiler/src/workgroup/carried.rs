@@ -1,13 +1,14 @@
 //! Decides where the values that outlive a barrier are kept.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use sidecore_llvm::{Layout, Opcode, Type, Value};
 
-use super::flow::Flow;
+use super::flow::{Flow, Node};
 use super::place_after;
 use super::uniformity::Uniformity;
+use crate::graph::reach;
 use crate::passes::division;
 use crate::primitives::Primitive;
 
@@ -111,24 +112,20 @@ pub fn stored_type(ty: Type) -> Type {
 
 /// The regions at whose start a value is live.
 fn regions_needing(flow: &Flow, value: Value) -> Vec<usize> {
-    let mut pending = Vec::new();
+    let mut uses = Vec::new();
     for user in value.users() {
         if user.is(Opcode::LLVMPHI) {
             let edges = user.incoming().filter(|it| it.0 == value);
-            pending.extend(edges.filter_map(|(_, block)| flow.end_of(block)));
+            uses.extend(edges.filter_map(|(_, block)| flow.end_of(block)));
         } else {
-            pending.extend(flow.home(user));
+            uses.extend(flow.home(user));
         }
     }
-    let mut seen: HashSet<_> = flow.home(value).into_iter().collect();
-    let mut regions = Vec::new();
-    while let Some(node) = pending.pop() {
-        if seen.insert(node) {
-            regions.extend(flow.region_at(node));
-            pending.extend(flow.predecessors(node));
-        }
-    }
-    regions
+    let home = flow.home(value);
+    let is_other = |it: &Node| Some(*it) != home;
+    let earlier = |node| flow.predecessors(node).filter(is_other);
+    let live = reach(uses.into_iter().filter(is_other), earlier);
+    live.filter_map(|it| flow.region_at(it)).collect()
 }
 
 /// The values that can be computed afresh anywhere, with the instructions that it takes.

@@ -6,7 +6,7 @@ use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use sidecore_llvm::{Block, Opcode, Value};
 
-use crate::code::in_reverse_postorder;
+use crate::graph::{in_reverse_postorder, reach};
 use crate::primitives::Primitive;
 
 /// The most instructions that the ways through a region may have in common, counted for each.
@@ -124,15 +124,11 @@ impl Flow {
     /// For each region that can follow one, the nodes on the way there. `None` unless there are
     /// several ways, which part so early that each is best compiled by itself.
     pub fn ways_through(&self, region: &Region) -> Option<BTreeMap<Option<usize>, BTreeSet<Node>>> {
-        let leading_to = |(next, mut pending): (_, Vec<Node>)| {
-            let mut nodes = BTreeSet::new();
-            while let Some(node) = pending.pop() {
-                if region.nodes.contains(&node) && nodes.insert(node) && node != region.start {
-                    pending.extend(self.predecessors(node));
-                }
-            }
-            (next, nodes)
+        let earlier = |node| {
+            let is_inside = move |it: &Node| node != region.start && region.nodes.contains(it);
+            self.predecessors(node).filter(is_inside)
         };
+        let leading_to = |(next, exits)| (next, BTreeSet::from_iter(reach(exits, earlier)));
         let ways: BTreeMap<_, _> = self.exits(region).into_iter().map(leading_to).collect();
         let count = |node: &Node| ways.values().filter(|it| it.contains(node)).count();
         let common = region.nodes.iter().filter(|it| count(it) > 1);
@@ -147,13 +143,13 @@ impl Flow {
         starts: impl IntoIterator<Item = Node>,
         follow: impl Fn(Node, Node) -> bool,
     ) -> BTreeSet<Node> {
-        let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(starts));
-        while let Some(node) = pending.pop() {
-            if reached.insert(node) {
-                pending.extend(self.graph.neighbors(node).filter(|&to| follow(node, to)));
-            }
-        }
-        reached
+        let follow = &follow;
+        let next = |from| {
+            self.graph
+                .neighbors(from)
+                .filter(move |&to| follow(from, to))
+        };
+        reach(starts, next).collect()
     }
 }
 

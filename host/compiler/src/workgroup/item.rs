@@ -10,6 +10,7 @@ use super::entry::Entry;
 use super::flow::{Node, Region};
 use super::launch::Position;
 use crate::code::copy_with;
+use crate::graph::reach;
 use crate::primitives::{Primitive, space};
 
 /// Stands for the next region of an item that has returned. No barrier leads to the first.
@@ -60,7 +61,7 @@ impl<'a> Item<'a> {
         for &(variable, array) in &carried.variables {
             self.copies.insert(variable, self.address(array));
         }
-        let next = self.copy_nodes(nodes.iter().copied(), shared);
+        let next = self.copy_nodes(nodes, shared);
         if let Some(progress) = carried.progress {
             self.store(progress, next);
         }
@@ -70,17 +71,14 @@ impl<'a> Item<'a> {
     /// Gives the number of the next region. The items must be in lockstep.
     pub fn run_for_group(mut self, shared: &HashMap<Value, Value>) -> Value {
         self.for_group = true;
-        let (mut nodes, mut pending) = (BTreeSet::new(), vec![self.region.start]);
         let flow = &self.entry.flow;
-        while let Some(node) = pending.pop() {
-            if nodes.insert(node) && !flow.ends_in_barrier(node) {
-                match self.skips(flow.last(node)) {
-                    true => pending.extend(self.entry.uniformity.join(flow, node)),
-                    false => pending.extend(flow.graph.neighbors(node)),
-                }
-            }
-        }
-        self.copy_nodes(nodes.into_iter(), shared)
+        let next = |node| match flow.last(node) {
+            _ if flow.ends_in_barrier(node) => Vec::new(),
+            last if self.skips(last) => Vec::from_iter(self.entry.uniformity.join(flow, node)),
+            _ => flow.graph.neighbors(node).collect(),
+        };
+        let nodes = reach([self.region.start], next).collect();
+        self.copy_nodes(&nodes, shared)
     }
 
     fn skips(&self, instruction: Value) -> bool {
@@ -89,14 +87,10 @@ impl<'a> Item<'a> {
     }
 
     /// Gives the number of the next region.
-    fn copy_nodes(
-        &mut self,
-        nodes: impl Iterator<Item = Node>,
-        shared: &HashMap<Value, Value>,
-    ) -> Value {
+    fn copy_nodes(&mut self, nodes: &BTreeSet<Node>, shared: &HashMap<Value, Value>) -> Value {
         let (builder, flow) = (self.builder, &self.entry.flow);
         self.restore(shared);
-        self.blocks = nodes.map(|it| (it, builder.new_block())).collect();
+        self.blocks = nodes.iter().map(|&it| (it, builder.new_block())).collect();
         let end = builder.new_block();
         let next = Builder::at_end(end).phi(Type::word());
         builder.jump(self.blocks[&self.region.start]);

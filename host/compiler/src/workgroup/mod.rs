@@ -2,8 +2,8 @@
 //!
 //! The start of the kernel and each barrier begin a region: all that can be reached from there
 //! without passing a barrier. Regions may share code, and each gets its own copy, which the
-//! vectoriser puts in loops over the work-items. When the loops end, the group goes on with the region of the barrier that its
-//! items reached. That is right for control flow of any shape.
+//! vectoriser puts in loops over the work-items. When the loops end, the group goes on with the
+//! region of the barrier that its items reached. That is right for control flow of any shape.
 
 mod carried;
 mod entry;

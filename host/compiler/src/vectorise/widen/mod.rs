@@ -49,7 +49,6 @@ pub struct Widener<'a> {
 impl<'a> Widener<'a> {
     pub fn new(
         module: &'a Module,
-
         code: &'a Analysis,
         tile: Tile,
         builder: &'a Builder,
