@@ -82,20 +82,18 @@ impl Stretch {
             end: builder.select(comes_again, width, end),
         };
 
-        let step = Value::word(stride.unsigned_abs());
-        let in_steps = |distance| {
-            let [whole, rest] =
-                [Opcode::LLVMUDiv, Opcode::LLVMURem].map(|it| builder.binary(it, distance, step));
-            builder.add(whole, builder.select(builder.equal(rest, zero), zero, one))
-        };
-        (
-            Self {
-                start: in_steps(start),
-                end: in_steps(end),
-            },
-            hull,
-        )
+        let [start, end] =
+            [start, end].map(|it| steps_to_cover(builder, it, stride.unsigned_abs()));
+        (Self { start, end }, hull)
     }
+}
+
+/// A quotient that is rounded up.
+pub fn steps_to_cover(builder: &Builder, length: Value, step: u32) -> Value {
+    let [zero, one, step] = [0, 1, step].map(Value::word);
+    let [whole, rest] =
+        [Opcode::LLVMUDiv, Opcode::LLVMURem].map(|it| builder.binary(it, length, step));
+    builder.add(whole, builder.select(builder.equal(rest, zero), zero, one))
 }
 
 /// The same comparison with its operands exchanged.

@@ -4,10 +4,9 @@ use sidecore_llvm::{Builder, Module, Opcode, Predicate, Value};
 
 use super::analysis::Analysis;
 use super::guards::{Guards, Stretches};
-use super::stretch::Stretch;
+use super::stretch::{Stretch, steps_to_cover};
 use super::widen::Widener;
 use super::{Region, Tile, X, Y, Z};
-
 use crate::code::{Effect, apply, effect};
 use crate::loops::{Loop, item_hints};
 
@@ -67,7 +66,7 @@ impl<'a> Sweep<'a> {
                 rows.close(builder, &[]);
             }
             Some(&(tile, code)) => {
-                let bands = Loop::open(builder, self.steps_to_cover(height, tile.rows));
+                let bands = Loop::open(builder, steps_to_cover(builder, height, tile.rows));
                 let top = builder.mul(bands.index, Value::word(tile.rows));
                 let left = self.apply("umin", builder.sub(height, top), Value::word(tile.rows));
                 let done = self.band(tile, code, top, left);
@@ -153,7 +152,7 @@ impl<'a> Sweep<'a> {
             builder.call(self.region.item, &self.inputs(x, y));
             return items.close(builder, &item_hints(self.region.independent));
         };
-        let count = self.steps_to_cover(length, lanes);
+        let count = steps_to_cover(builder, length, lanes);
         let tiles = Loop::open_unless_empty(builder, count);
         let done = builder.mul(tiles.index, Value::word(lanes));
         let left = builder.splat(builder.sub(length, done), lanes);
@@ -185,13 +184,6 @@ impl<'a> Sweep<'a> {
         let mut inputs = self.region.sweep.parameters();
         inputs[..=Z as usize].copy_from_slice(&[x, y, self.planes.index]);
         inputs
-    }
-
-    fn steps_to_cover(&self, length: Value, step: u32) -> Value {
-        let builder = &self.builder;
-        let [whole, rest] = [Opcode::LLVMUDiv, Opcode::LLVMURem]
-            .map(|it| builder.binary(it, length, Value::word(step)));
-        builder.add(whole, self.apply("umin", rest, Value::word(1)))
     }
 
     fn apply(&self, name: &str, left: Value, right: Value) -> Value {
