@@ -48,6 +48,17 @@ pub enum Step {
     Import { bitcode: ByteBuf },
 }
 
+impl Step {
+    /// What a person would call it.
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Compile { .. } => "compile",
+            Self::Link { .. } => "link",
+            _ => "build",
+        }
+    }
+}
+
 /// A file that `#include` finds ahead of any on disk.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {

@@ -21,6 +21,8 @@ fn invalid(message: impl Into<String>) -> InvalidOptions {
 /// or clang would not declare their built-ins.
 pub const HIDE_DOUBLES: &str = "-U__opencl_c_fp64";
 
+pub const CREATE_LIBRARY: &str = "-create-library";
+pub const ENABLE_LINK_OPTIONS: &str = "-enable-link-options";
 pub const REPORT_LOOPS: &str = "-cl-report-loops";
 
 /// Programs pass whole tables with `-D`.
@@ -165,8 +167,8 @@ impl LinkOptions {
         let mut options = Self::default();
         for word in split(text)? {
             match &*word.to_string_lossy() {
-                "-create-library" => options.create_library = true,
-                "-enable-link-options" => options.enable_link_options = true,
+                CREATE_LIBRARY => options.create_library = true,
+                ENABLE_LINK_OPTIONS => options.enable_link_options = true,
                 "-cl-denorms-are-zero" | "-cl-no-subgroup-ifp" | REPORT_LOOPS | CHECK => {}
                 it if is_linked_file(it) => options.files.push(word.clone().into()),
                 it => options.relaxations.push(relaxation(it, "link")?),

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use sidecore_build::Failure;
 use sidecore_build::options::InvalidOptions;
 
@@ -41,6 +43,14 @@ impl Error {
         Self::new(Failure::Compiler, message)
     }
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
 
 impl From<InvalidOptions> for Error {
     fn from(error: InvalidOptions) -> Self {

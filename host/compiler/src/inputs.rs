@@ -54,7 +54,7 @@ fn add_object(module: &Module, name: &str, bytes: &[u8], prepare: fn(&Module)) -
         return Err(Error::program(cause));
     }
     if ti::lacks_bitcode(bytes) {
-        return native::attach(module, name, bytes).map_err(|it| Error::program(it.message));
+        return native::attach(module, name, bytes).map_err(Error::program);
     }
     let in_file = |cause| Error::program(format!("{name}: {cause}"));
     let object = portable::from_binary(bytes).map_err(|it| in_file(it.message))?;

@@ -14,7 +14,7 @@ use sidecore_llvm::{Builder, Linkage, Module, Type, Value};
 
 use crate::error::{Error, Result};
 use crate::signature::Subject;
-use crate::{libc, link, portable};
+use crate::{assembly, libc, portable};
 
 /// Marks the symbols that such code defines or uses.
 pub const PREFIX: &str = "native.";
@@ -189,7 +189,7 @@ impl Natives {
         }
         let support = assemble_relocatable(SUPPORT).map_err(Error::compiler)?;
         let (bytes, mut objects) = (support.program.bytes(), objects(&self.files)?);
-        let mut support = link::object("clocl".into(), &support, &bytes);
+        let mut support = assembly::object("clocl".into(), &support, &bytes);
         // TI's own library may be among the objects.
         for symbol in support.symbols.iter_mut().filter(|it| it.is_function) {
             symbol.binding = Binding::Weak;

@@ -1,6 +1,5 @@
 //! `--depfile`: tells a build system which files an output was made from, as a rule for `make`.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -12,30 +11,29 @@ const ALWAYS: &str = ".clocl-always";
 
 /// The files that the steps so far have read, beyond those on the command line.
 #[derive(Default)]
-pub struct Included(RefCell<BTreeSet<PathBuf>>);
+pub struct Included(BTreeSet<PathBuf>);
 
 impl Included {
     /// `None` stands for a step whose dependencies cannot be told.
-    pub fn note(&self, dependencies: Option<&[Dependency]>) {
-        let mut included = self.0.borrow_mut();
+    pub fn note(&mut self, dependencies: Option<&[Dependency]>) {
         match dependencies {
             Some(known) => {
                 let paths = known.iter().map(Dependency::path);
-                included.extend(paths.filter(|it| it.is_file()).map(Path::to_owned));
+                self.0
+                    .extend(paths.filter(|it| it.is_file()).map(Path::to_owned));
             }
-            None => included.extend([ALWAYS.into()]),
+            None => self.0.extend([ALWAYS.into()]),
         }
     }
 
     /// Each included file gets an empty rule too, so that deleting one does not stop `make`.
     pub fn rule(&self, output: &Path, inputs: &[PathBuf]) -> Vec<u8> {
-        let included = self.0.borrow();
         let mut rule = [escaped(output), b":".into()].concat();
-        for file in inputs.iter().chain(&*included) {
+        for file in inputs.iter().chain(&self.0) {
             rule.extend([b" ".into(), escaped(file)].concat());
         }
         rule.push(b'\n');
-        for file in &*included {
+        for file in &self.0 {
             rule.extend([escaped(file), b":\n".into()].concat());
         }
         rule

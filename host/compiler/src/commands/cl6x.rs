@@ -10,7 +10,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use sidecore_build::options::BuildOptions;
 
-use crate::cli::write;
+use super::write;
 use crate::{driver, inputs, unsupported};
 
 const HELP: &str = "\

@@ -1,21 +1,21 @@
 //! `clocl --executable`: links C6000 objects, archives and assembly for a board's memory.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use sidecore_abi::Size;
 use sidecore_board::Board;
-use sidecore_c66x_isa::{Reference, ReferenceKind, Relocatable, assemble_relocatable};
+use sidecore_c66x_isa::{Relocatable, assemble_relocatable};
+use sidecore_image::firmware;
 use sidecore_image::link::{Linker, Script};
-use sidecore_image::object::{Binding, Definition, Object, Relocation, Section, Symbol};
-use sidecore_image::{EM_TI_C6000, c6000, firmware};
+
+use super::{read, write};
+use crate::assembly::object;
 
 /// Chooses this command line.
 pub const FLAG: &str = "--executable";
-const DEFAULT_SCRIPT: &str = include_str!("../../../linker-scripts/c66x-program.ld");
+const DEFAULT_SCRIPT: &str = include_str!("../../../../linker-scripts/c66x-program.ld");
 
 /// Links a bare C66x executable, for `sidecore sim` or for Linux's remoteproc.
 #[derive(Parser)]
@@ -67,13 +67,8 @@ pub fn run() -> Result<ExitCode> {
     if arguments.firmware {
         firmware::configure(&mut executable, &board)?;
     }
-    let output = arguments.output.display();
-    fs::write(&arguments.output, executable).with_context(|| format!("cannot write {output}"))?;
+    write(&arguments.output, executable)?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 impl Input {
@@ -86,56 +81,5 @@ impl Input {
         let code = code.with_context(|| path.display().to_string())?;
         let bytes = code.program.bytes();
         Ok(Self::Assembly(code, bytes))
-    }
-}
-
-pub fn object<'a>(name: String, code: &'a Relocatable, contents: &'a [u8]) -> Object<'a> {
-    let labels = &code.program.labels;
-    let symbol = |name: &'a String| {
-        let label = labels.get(name).map(|address| Size(address.0));
-        let is_local = label.is_some() && !code.globals.contains(name);
-        Symbol {
-            name,
-            binding: if is_local {
-                Binding::Local
-            } else {
-                Binding::Global
-            },
-            definition: label.map_or(Definition::Elsewhere, |offset| Definition::In {
-                section: 0,
-                offset,
-            }),
-            is_function: label.is_some() && !is_local,
-        }
-    };
-    let mut symbols: Vec<_> = labels.keys().map(symbol).collect();
-    let mut relocation = |reference: &'a Reference| {
-        let known = symbols.iter().position(|it| it.name == reference.symbol);
-        symbols.extend(known.is_none().then(|| symbol(&reference.symbol)));
-        Relocation {
-            offset: Size(reference.address.0),
-            kind: match reference.kind {
-                ReferenceKind::Word => c6000::ABS32,
-                ReferenceKind::LowHalf => c6000::ABS_L16,
-                ReferenceKind::HighHalf => c6000::ABS_H16,
-                ReferenceKind::Branch => c6000::PCR_S21,
-            },
-            symbol: known.unwrap_or(symbols.len() - 1),
-            addend: Some(reference.addend.into()),
-        }
-    };
-    let section = Section {
-        name: &code.section,
-        is_code: true,
-        contents,
-        size: Size::of_val(contents).round_up(c6000::FETCH_PACKET),
-        alignment: Size(code.alignment),
-        relocations: code.references.iter().map(&mut relocation).collect(),
-    };
-    Object {
-        name,
-        machine: EM_TI_C6000,
-        sections: vec![Some(section)],
-        symbols,
     }
 }

@@ -1,18 +1,18 @@
 //! `clocl --bare`: C or LLVM IR to a plain C6000 object, with no kernels and no bitcode in it.
 
 use std::ffi::{CStr, OsString};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Parser;
 use sidecore_c66x_codegen::Options;
 use sidecore_llvm::Module;
 
+use super::{SourceFlags, has_extension, read, write};
 use crate::backend::{c66x, helpers};
 use crate::builtins;
-use crate::cli::{SourceFlags, has_extension, write};
+
 use crate::frontend::c;
 
 pub const FLAG: &str = "--bare";
@@ -57,14 +57,7 @@ pub fn run() -> Result<ExitCode> {
         _ => word,
     };
     let arguments = Arguments::parse_from(std::env::args_os().map(as_clap_spells));
-    let failed = |error: crate::error::Error| anyhow!(error.message);
-    let mut modules = Vec::from_iter(
-        arguments
-            .helpers
-            .then(helpers::library)
-            .transpose()
-            .map_err(failed)?,
-    );
+    let mut modules = Vec::from_iter(arguments.helpers.then(helpers::library).transpose()?);
     for file in &arguments.files {
         modules.push(arguments.read(file)?);
     }
@@ -73,9 +66,9 @@ pub fn run() -> Result<ExitCode> {
     for other in modules {
         module.link(other).map_err(|cause| anyhow!(cause))?;
     }
-    builtins::link_intrinsics(&module).map_err(failed)?;
+    builtins::link_intrinsics(&module)?;
     let level = &arguments.dialect.level;
-    c66x::run(&module, &format!("default<O{level}>")).map_err(failed)?;
+    c66x::run(&module, &format!("default<O{level}>"))?;
     let options = Options {
         is_plain: level == "0",
         verifies: true,
@@ -92,7 +85,7 @@ pub fn run() -> Result<ExitCode> {
         );
         write(&ir, module.text())?;
     }
-    let compiled = compiled.map_err(failed)?;
+    let compiled = compiled?;
     if arguments.keep {
         write(&output.with_extension("mir"), compiled.dump)?;
         write(&output.with_extension("s"), compiled.assembly)?;
@@ -115,12 +108,8 @@ impl Arguments {
             };
             return c::compile(file, &options);
         }
-        let context = || format!("cannot read {}", file.display());
-        let module = Module::parse_any(&fs::read(file).with_context(context)?);
-        let module = module.and_then(|it| it.verify().map(|()| it));
-        let module = module
-            .map_err(|cause| anyhow!(cause))
-            .with_context(context)?;
+        let module = Module::parse_any(&read(file)?).and_then(|it| it.verify().map(|()| it));
+        let module = module.map_err(|cause| anyhow!("cannot read {}: {cause}", file.display()))?;
         let layout = module.layout_text();
         let is_fit = layout.is_empty() || (layout.starts_with('e') && layout.contains("p:32:"));
         ensure!(
