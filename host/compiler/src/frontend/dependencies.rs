@@ -13,7 +13,7 @@ use sidecore_build::Dependency;
 use sidecore_build::options::BuildOptions;
 
 use super::target::OWN_HEADERS;
-use super::{CLANG, CLANG_HEADERS, EMBEDDED, Source, include_directories};
+use super::{CLANG, CLANG_HEADERS, EMBEDDED, Source, include_directories, standard_header};
 
 /// With these, the outcome depends on the clock or on files that clang does not list.
 const UNTRACEABLE: &[&str] = &[
@@ -80,7 +80,7 @@ impl Watch {
 /// The files that were read, and every path at which one of them might have been looked for.
 fn candidates(included: &BTreeSet<PathBuf>, options: &BuildOptions) -> BTreeSet<PathBuf> {
     // Clang reads its own header on every build, and nothing of the user's can stand in for it.
-    let implicit = Path::new(&*CLANG_HEADERS).join("opencl-c-base.h");
+    let implicit = PathBuf::from(standard_header());
     let included = included.iter().filter(|it| **it != implicit);
     let beside_includers = included.clone().filter_map(|it| it.parent());
     let directories: BTreeSet<_> = (include_directories(options).map(|it| plain(&it)))

@@ -42,7 +42,7 @@ pub const UNNAMED_SOURCE: &str = "/<embedded>/<source>";
 const FLAGS: &str =
     "-O2 -disable-free -relaxed-aliasing -fno-builtin -ferror-limit 20 -Wno-invalid-utf8";
 const OPENCL_FLAGS: &str = "-triple spir-unknown-unknown -x cl -cl-kernel-arg-info \
-    -finclude-default-header -fdeclare-opencl-builtins -nostdsysteminc -nobuiltininc \
+    -fdeclare-opencl-builtins -nostdsysteminc -nobuiltininc \
     -D__TI_OCL -D__TI_OCL_VERSION=0x01020002U -D__TI_LLVM__ \
     -D__OPENCL_VERSION__=300 -U__IMAGE_SUPPORT__ -U__SPIR -U__SPIR__ -U__SPIR32 -U__SPIR32__";
 
@@ -172,8 +172,15 @@ fn opencl_flags(options: &BuildOptions) -> Vec<String> {
     let language = [
         format!("-cl-std=CL{major}.{minor}"),
         format!("-cl-ext=-all,+{}", supported.join(",+")),
+        "-include".into(),
+        standard_header(),
     ];
     flags.map(String::from).chain(language).collect()
+}
+
+/// By its name alone, clang would first look for it among the user's files.
+fn standard_header() -> String {
+    format!("{}/opencl-c-base.h", *CLANG_HEADERS)
 }
 
 fn system_includes() -> [&'static str; 4] {

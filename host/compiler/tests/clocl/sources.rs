@@ -73,6 +73,15 @@ fn embedded_headers_come_first_and_may_nest() {
 }
 
 #[test]
+fn no_file_of_the_users_stands_in_for_the_standard_header() {
+    let workspace = Workspace::new();
+    workspace.write("opencl-c-base.h", "#error from the working directory");
+    workspace.write("other/opencl-c-base.h", "#error from another clang");
+    let source = asserting("sizeof(float4) == 16");
+    assert_eq!(workspace.build(source, "-I other").log, "");
+}
+
+#[test]
 fn inline_functions_need_no_other_definition() {
     let source = "inline int twice(int x) { return 2 * x; }
         kernel void k(global int *p) { *p = twice(*p); }";
