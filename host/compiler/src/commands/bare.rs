@@ -9,7 +9,7 @@ use clap::Parser;
 use sidecore_c66x_codegen::Options;
 use sidecore_llvm::Module;
 
-use super::{SourceFlags, has_extension, read, write};
+use super::{SourceFlags, has_extension, read, spare, write};
 use crate::backend::{c66x, helpers};
 use crate::builtins;
 
@@ -76,13 +76,10 @@ pub fn run() -> Result<ExitCode> {
     };
     let compiled = c66x::translate(&module, options);
     let output = &arguments.output;
+    spare(&arguments.files, output)?;
     if arguments.keep {
         let ir = output.with_extension("ll");
-        ensure!(
-            !arguments.files.contains(&ir),
-            "-k would overwrite {}",
-            ir.display()
-        );
+        spare(&arguments.files, &ir)?;
         write(&ir, module.text())?;
     }
     let compiled = compiled?;

@@ -8,10 +8,11 @@ pub mod serve;
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::CommandFactory;
 
 // The flags that C and OpenCL C share.
@@ -44,6 +45,16 @@ fn has_extension(file: &Path, extensions: &[&str]) -> bool {
 
 fn read(file: &Path) -> Result<Vec<u8>> {
     fs::read(file).with_context(|| format!("cannot read {}", file.display()))
+}
+
+/// Refuses an output that is one of these inputs, by any name.
+fn spare<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output: &Path) -> Result<()> {
+    let identity = |file: &Path| fs::metadata(file).ok().map(|it| (it.dev(), it.ino()));
+    let is_output = |it: &&PathBuf| identity(it).is_some_and(|it| Some(it) == identity(output));
+    match inputs.into_iter().find(is_output) {
+        Some(input) => bail!("the output would overwrite {}", input.display()),
+        None => Ok(()),
+    }
 }
 
 fn write(file: &Path, contents: impl AsRef<[u8]>) -> Result<()> {

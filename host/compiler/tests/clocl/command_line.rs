@@ -30,6 +30,25 @@ fn a_failure_names_the_file_and_writes_nothing() {
 }
 
 #[test]
+fn a_source_is_never_overwritten() {
+    let workspace = Workspace::new();
+    let (kernel, function) = (("k.cl", EMPTY_KERNEL), ("f.c", "void f(void) {}"));
+    for (flag, (name, text)) in [("", kernel), ("-l", function), ("--bare", function)] {
+        workspace.write(name, text);
+        let output = workspace.try_clocl(&format!("{flag} {name} -o ./{name}"));
+        let log = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            !output.status.success() && log.contains("overwrite"),
+            "{log}"
+        );
+        assert_eq!(workspace.text(name), text);
+    }
+    workspace.clocl("k.cl");
+    workspace.clocl("--device qemu k.out");
+    assert!(workspace.image("k.out").runs_on(Target::CortexM));
+}
+
+#[test]
 fn files_are_compiled_and_linked_apart() {
     let workspace = Workspace::new();
     workspace.write(

@@ -12,7 +12,7 @@ use anyhow::{Result, anyhow, bail};
 use sidecore_build::options::BuildOptions;
 use sidecore_build::{ByteBuf, Reply, Request, Step};
 
-use super::{read, write};
+use super::{read, spare, write};
 use crate::backend::Listings;
 use crate::{driver, inputs};
 pub use arguments::Arguments;
@@ -33,6 +33,12 @@ pub fn run() -> Result<ExitCode> {
     });
     let arguments = &Arguments::read();
     let output = arguments.output_path()?;
+    // A binary may be rebuilt in its place.
+    let sources = arguments
+        .files
+        .iter()
+        .filter(|it| is_source(it) || inputs::is_c(it));
+    spare(sources, &output)?;
     let mut job = Job {
         arguments,
         included: Included::default(),
