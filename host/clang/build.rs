@@ -21,6 +21,8 @@ fn main() {
     let linked = env::var_os("TARGET_LLVM").map_or(prefix.clone(), PathBuf::from);
     cc::Build::new()
         .cpp(true)
+        // `sidecore-llvm` links it.
+        .cpp_link_stdlib(None)
         .std("c++17")
         // The linker prefers these files' copies of inline functions to the libraries' own.
         .opt_level(2)

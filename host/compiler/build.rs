@@ -23,17 +23,20 @@ const UNFIT_IN_LIBCLC: &[&str] = &[
     "vstore",
     "wait_group",
 ];
-const FUNCTIONS_PER_UNIT: usize = 160;
+const FUNCTIONS_PER_UNIT: usize = 80;
 
 fn main() {
     println!("cargo::rerun-if-changed=builtins");
     println!("cargo::rerun-if-changed=helpers");
     println!("cargo::rerun-if-changed=include");
     println!("cargo::rerun-if-changed=libc");
+    println!("cargo::rerun-if-changed=start-up.ld");
     println!("cargo::rerun-if-changed={LIBCLC}");
 
     // Relocating LLVM's tables would take a tenth of a small build's time.
     println!("cargo::rustc-link-arg-bins=-no-pie");
+    let script = Path::new("start-up.ld").canonicalize().unwrap();
+    println!("cargo::rustc-link-arg-bins=-T{}", script.display());
 
     let headers = output(tool("clang").arg("-print-resource-dir"));
     let headers = Path::new(headers.trim()).join("include");

@@ -25,7 +25,16 @@ fn main() {
         let name = library.trim_start_matches("-l");
         println!("cargo::rustc-link-lib=static:-bundle={name}");
     }
-    for name in ["stdc++", "z", "zstd"] {
+    // Pointing LLVM's tables of types at a shared libstdc++ copies most of their pages at each
+    // start. Named as a file, the archive follows every crate on the linker's command line, so
+    // another `operator new` comes first. A target's sysroot may have no archive.
+    let is_cross = env::var_os("TARGET_LLVM").is_some();
+    let cxx = if is_cross {
+        "stdc++"
+    } else {
+        "dylib:+verbatim=libstdc++.a"
+    };
+    for name in [cxx, "z", "zstd"] {
         println!("cargo::rustc-link-lib={name}");
     }
 }
