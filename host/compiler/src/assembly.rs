@@ -1,7 +1,7 @@
 //! Assembly as an object for the linker.
 
 use sidecore_abi::Size;
-use sidecore_c66x_isa::{Reference, ReferenceKind, Relocatable};
+use sidecore_c66x_isa::{Reference, Relocatable};
 use sidecore_image::object::{Binding, Definition, Object, Relocation, Section, Symbol};
 use sidecore_image::{EM_TI_C6000, c6000};
 
@@ -30,12 +30,7 @@ pub fn object<'a>(name: String, code: &'a Relocatable, contents: &'a [u8]) -> Ob
         symbols.extend(known.is_none().then(|| symbol(&reference.symbol)));
         Relocation {
             offset: Size(reference.address.0),
-            kind: match reference.kind {
-                ReferenceKind::Word => c6000::ABS32,
-                ReferenceKind::LowHalf => c6000::ABS_L16,
-                ReferenceKind::HighHalf => c6000::ABS_H16,
-                ReferenceKind::Branch => c6000::PCR_S21,
-            },
+            kind: reference.kind as u32,
             symbol: known.unwrap_or(symbols.len() - 1),
             addend: Some(reference.addend.into()),
         }
