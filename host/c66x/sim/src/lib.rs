@@ -29,7 +29,6 @@ mod cpu;
 mod executable;
 mod fault;
 pub mod linux;
-mod loop_body;
 mod loop_buffer;
 mod packet;
 mod semantics;

@@ -9,7 +9,7 @@ mod slow;
 
 use std::hint::cold_path;
 
-use sidecore_c66x_isa::{Address, RegisterSet, WritePorts};
+use sidecore_c66x_isa::{Address, Condition, RegisterSet, WritePorts};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 pub(crate) use self::control::{Control, tsr};
@@ -123,9 +123,12 @@ impl Cpu {
 
     #[inline(always)]
     pub fn is_enabled(&self, op: &Op) -> bool {
-        op.condition.is_none_or(|test| {
-            (self.registers[usize::from(test.register.index())] == 0) == test.if_zero
-        })
+        op.condition.is_none_or(|test| self.holds(test))
+    }
+
+    #[inline(always)]
+    pub fn holds(&self, test: Condition) -> bool {
+        (self.registers[usize::from(test.register.index())] == 0) == test.if_zero
     }
 
     /// The inner loop. Runs the packet at `index` and those that it links to, all of them plain.

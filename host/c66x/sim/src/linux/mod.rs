@@ -234,25 +234,18 @@ impl Linux {
 
     fn crash(&self, core: CoreId) -> Notice {
         let trace = self.trace(core);
-        let reported = trace
-            .split_once('\n')
-            .map(|(_, rest)| rest.trim())
-            .filter(|it| !it.is_empty());
-        let reported = reported.map(|it| format!("reports {it}"));
-        let seen = self.cluster.fault(core).cloned().map(|mut fault| {
+        // The first line only says that the firmware is ready.
+        let mut account = match trace.split_once('\n').map_or("", |(_, rest)| rest.trim()) {
+            "" => format!("core {} stopped", core.0),
+            reported => format!("core {} reports {reported}", core.0),
+        };
+        if let Some(mut fault) = self.cluster.fault(core).cloned() {
             // The firmware's symbols say nothing of code that was loaded later.
             let is_loaded = self.cmem.offset_of(fault.address.0).is_some();
             fault.symbol.take_if(|_| is_loaded);
-            format!("({fault})")
-        });
-        let accounts = [reported.or(Some("stopped".into())), seen]
-            .into_iter()
-            .flatten();
-        Notice::Crashed(format!(
-            "core {} {}",
-            core.0,
-            Vec::from_iter(accounts).join(" ")
-        ))
+            account += &format!(" ({fault})");
+        }
+        Notice::Crashed(account)
     }
 }
 
