@@ -70,9 +70,7 @@ pub enum Error {
     )]
     Version { path: PathBuf, found: u32 },
     #[error("board file `{path}`: {rule}")]
-    Rule { path: PathBuf, rule: &'static str },
-    #[error("board file `{path}`: {problem}")]
-    Map { path: PathBuf, problem: String },
+    Rule { path: PathBuf, rule: String },
 }
 
 fn shipped_names() -> String {
@@ -95,7 +93,7 @@ impl Board {
             cause,
         })?;
         if size as u64 > MAX_FILE_BYTES {
-            let (path, rule) = (path.into(), "it must not be larger than 1 MiB");
+            let (path, rule) = (path.into(), "it must not be larger than 1 MiB".into());
             return Err(Error::Rule { path, rule });
         }
         Self::parse(&text, path)
@@ -140,14 +138,10 @@ impl Board {
             path: path.into(),
             rule,
         })?;
-        board.check_map().map_err(|problem| Error::Map {
-            path: path.into(),
-            problem,
-        })?;
         Ok(board)
     }
 
-    fn check(&self) -> Result<(), &'static str> {
+    fn check(&self) -> Result<(), String> {
         let require = |holds: bool, rule| holds.then_some(()).ok_or(rule);
         let dsp = &self.dsp;
         require(
@@ -160,7 +154,8 @@ impl Board {
             "`dsp.local_memory` must be from 32 KiB to 1 MiB",
         )?;
         self.edma.iter().try_for_each(|it| it.check())?;
-        (self.linux.as_ref()).map_or(Ok(()), |linux| linux.check(dsp.cores))
+        self.linux.iter().try_for_each(|it| it.check(dsp.cores))?;
+        self.check_map()
     }
 }
 
