@@ -135,7 +135,7 @@ impl<'a> Command<'a> {
     }
 
     /// Copies a command out of a ring. `None` if what lies there is no command.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         window: &Window<impl Caches>,
         ring: Ring,

@@ -57,13 +57,14 @@ pub struct Range {
 
 impl Range {
     /// The number of work-groups in each dimension. No local size may be 0.
-    #[inline]
+    #[inline(always)]
     pub fn groups(&self) -> [u32; 3] {
         // A C66x has no instruction for division, and most ranges leave dimensions unused.
-        core::array::from_fn(|d| match self.global_size[d] {
-            size @ (0 | 1) => size,
-            size => size.div_ceil(self.local_size[d]),
-        })
+        let count = |d: usize| match (self.global_size[d], self.local_size[d]) {
+            (global, local) if global <= local => global.min(1),
+            (global, local) => global.div_ceil(local),
+        };
+        [count(0), count(1), count(2)]
     }
 }
 

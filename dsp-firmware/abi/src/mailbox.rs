@@ -77,6 +77,10 @@ impl ClientId {
     pub fn all() -> impl Iterator<Item = Self> {
         (0..CLIENTS).map(Self)
     }
+
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// Counts the claims of a slot; 0 if there has been none. Raising it cancels all of the slot's

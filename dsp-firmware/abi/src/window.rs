@@ -43,6 +43,14 @@ impl<T> Slot<T> {
     }
 }
 
+impl<T> Clone for Word<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Word<T> {}
+
 impl<T> Word<T> {
     pub const fn at(address: Address) -> Self {
         Self(address, PhantomData)
@@ -88,7 +96,9 @@ impl<C: Caches> Window<C> {
     /// Where `span` lies for this processor. Its caller sees to the caches.
     #[inline]
     pub fn pointer(&self, span: Span) -> NonNull<u8> {
-        assert!(self.span.contains(span), "{span:?} is not shared memory");
+        if !self.span.contains(span) {
+            refuse(span);
+        }
         // SAFETY: the offset was just checked to lie within the mapping.
         unsafe { self.base.add((span.start - self.span.start).bytes()) }
     }
@@ -166,18 +176,28 @@ impl<C: Caches> Window<C> {
     /// Publishes a word, and with it everything written before.
     #[inline]
     pub fn store<T: IntoBytes + Immutable>(&self, word: Word<T>, value: T) {
-        let span = word.span();
         let bits = u32::read_from_bytes(value.as_bytes()).expect("a word has 32 bits");
         self.atomic(word).store(bits, Ordering::Release);
-        self.caches.write_back(span);
+        self.caches.write_back(word.span());
     }
 
     /// The word itself, for processors that have atomic instructions and coherent caches.
     #[inline]
     pub fn atomic<T>(&self, word: Word<T>) -> &AtomicU32 {
-        let pointer = self.pointer(word.span()).cast::<AtomicU32>();
-        assert!(pointer.is_aligned(), "{:?} is not aligned", word.0);
-        // SAFETY: in bounds and aligned, and an atomic may change behind a shared reference.
-        unsafe { pointer.as_ref() }
+        let span = word.span();
+        // One branch for both tests, as each costs a C66x six cycles.
+        if !(self.span.contains(span) & span.start.0.is_multiple_of(span.size.0)) {
+            refuse(span);
+        }
+        // SAFETY: in bounds, aligned as its address is, and an atomic may change behind a shared
+        // reference.
+        unsafe { self.pointer(span).cast().as_ref() }
     }
+}
+
+/// Apart, so that an access that passes spends nothing on the message.
+#[cold]
+#[inline(never)]
+fn refuse(span: Span) -> ! {
+    panic!("{span:?} is not shared memory, or is a word that is not aligned")
 }

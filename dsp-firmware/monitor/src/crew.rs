@@ -3,10 +3,10 @@
 use core::ops::Range;
 
 use sidecore_abi::fault::{Cause, Fault};
-use sidecore_abi::mailbox::Channel;
+use sidecore_abi::mailbox::{Channel, ClientId};
 use sidecore_abi::{Address, CoreId, CoreSet};
 
-use crate::Port;
+use crate::{Monitor, Port};
 
 /// The cores at work on the current command of one channel.
 pub struct Crew<'p, P> {
@@ -14,7 +14,14 @@ pub struct Crew<'p, P> {
     pub channel: Channel,
 }
 
-impl<P: Port> Crew<'_, P> {
+impl<'p, P: Port> Crew<'p, P> {
+    pub fn of(monitor: &'p Monitor<P>, client: ClientId, lead: CoreId) -> Self {
+        Self {
+            port: &monitor.port,
+            channel: monitor.mailbox.channel(client, lead),
+        }
+    }
+
     /// Starts a command, which for now only its lead works on.
     pub fn begin(&self, pieces: u32) {
         self.port.shared().store(self.channel.unclaimed(), pieces);
@@ -58,14 +65,15 @@ impl<P: Port> Crew<'_, P> {
 
     /// Takes the next few of a command's `pieces`. `share` says how many, given what is left.
     pub fn claim(&self, pieces: u32, share: impl Fn(u32) -> u32) -> Option<Range<u32>> {
-        let take = |left| {
-            (1..=pieces)
+        let mut taken = 0;
+        let rest = |left| {
+            taken = (1..=pieces)
                 .contains(&left)
-                .then(|| share(left).clamp(1, left))
+                .then(|| share(left).clamp(1, left))?;
+            Some(left - taken)
         };
-        let rest = |left| Some(left - take(left)?);
-        let left = self.port.update(self.channel.unclaimed(), rest)?;
-        Some(pieces - left..pieces - left + take(left)?)
+        let first = pieces - self.port.update(self.channel.unclaimed(), rest)?;
+        Some(first..first + taken)
     }
 
     /// Ends the command for a fault. The first one counts.

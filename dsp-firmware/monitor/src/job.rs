@@ -2,24 +2,35 @@
 
 use core::ops::Range;
 
-use sidecore_abi::command::{Command, Launch, LoadId, Nanos};
+use sidecore_abi::command::{Command, Launch, LoadId, Nanos, Payload, Terms};
 use sidecore_abi::fault::{Cause, Fault};
 use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::ClientId;
-use sidecore_abi::{Address, CoreSet, LINE, Size, Span};
+use sidecore_abi::{Address, CoreId, LINE, Position, Size, Span};
 
-use crate::{Arena, Port};
+use crate::crew::Crew;
+use crate::{Arena, CoreData, Port};
 
 /// A piece of a copy or a fill.
 const BLOCK: Size = Size(32 << 10);
 
 pub struct Job<'a> {
     pub command: Command<'a>,
-    pub client: ClientId,
+    pub terms: Terms,
+    pub place: Place,
+    /// The room that it takes in its ring.
+    pub size: Size,
     pub pieces: u32,
-    cores: CoreSet,
     /// Of a launch, in each dimension.
     groups: [u32; 3],
+}
+
+/// Whose a command is, and where it lies in which core's ring.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Place {
+    pub client: ClientId,
+    pub lead: CoreId,
+    pub position: Position,
 }
 
 /// The same for jobs whose pieces should cost about the same.
@@ -30,47 +41,47 @@ pub enum Likeness {
 }
 
 impl<'a> Job<'a> {
-    /// `None` if the command is malformed or reaches outside `shared`.
-    pub fn new(
-        command: Command<'a>,
-        client: ClientId,
-        cores: CoreSet,
-        shared: Span,
-    ) -> Option<Self> {
-        let blocks = |span: Span| shared.contains(span).then(|| span.size.0.div_ceil(BLOCK.0));
-        let mut groups = [0; 3];
-        let pieces = match command {
-            Command::Marker => 0,
-            Command::Launch(launch, _) => {
-                let entry = Span::new(launch.entry, Size(1));
-                let in_code = shared.contains(launch.code) && launch.code.contains(entry);
-                let core_data = launch.lasting.core_data;
-                let has_home = core_data.size == Size(0) || shared.contains(core_data);
-                if !in_code || !has_home || launch.range.local_size.contains(&0) {
-                    return None;
-                }
+    /// If the command is malformed or reaches outside shared memory, gives how much of the ring to
+    /// skip.
+    #[inline(always)]
+    pub fn read(
+        crew: &Crew<'_, impl Port>,
+        place: Place,
+        payload: &'a mut Payload,
+    ) -> Result<Self, Size> {
+        let (shared, ring) = (crew.port.shared(), crew.channel.commands());
+        let (command, terms) = Command::read(shared, ring, place.position, payload).ok_or(LINE)?;
+        let (size, mut groups) = (command.size(), [0; 3]);
+        let blocks =
+            |span: Span| (shared.span().contains(span)).then(|| span.size.0.div_ceil(BLOCK.0));
+        let pieces = match &command {
+            Command::Marker => Some(0),
+            Command::Launch(launch, _) if is_sound(launch, shared.span()) => {
                 groups = launch.range.groups();
-                groups[0].checked_mul(groups[1])?.checked_mul(groups[2])?
+                (groups[0].checked_mul(groups[1])).and_then(|it| it.checked_mul(groups[2]))
             }
+            Command::Launch(..) => None,
             Command::Copy(copy) => {
-                blocks(copy.from).and(blocks(Span::new(copy.to, copy.from.size)))?
+                blocks(copy.from).and(blocks(Span::new(copy.to, copy.from.size)))
             }
             Command::Fill(span, pattern) => {
                 let repeats = pattern.len().is_power_of_two() && pattern.len() <= LINE.bytes();
-                blocks(span).filter(|_| repeats)?
+                blocks(*span).filter(|_| repeats)
             }
         };
-        Some(Self {
+        Ok(Self {
             command,
-            client,
-            pieces,
-            cores,
+            terms,
+            place,
+            size,
+            pieces: pieces.ok_or(size)?,
             groups,
         })
     }
 
+    #[inline]
     pub fn likeness(&self) -> Likeness {
-        match self.command {
+        match &self.command {
             Command::Launch(it, _) => Likeness::Kernel(it.load, it.entry, it.range.local_size),
             _ => Likeness::Memory,
         }
@@ -86,84 +97,110 @@ impl<'a> Job<'a> {
     }
 
     /// `deadline` is by the port's clock.
-    pub fn run(
+    #[inline(always)]
+    pub fn run<P: Port>(
         &self,
-        port: &impl Port,
+        port: &P,
         arena: &Arena,
-        pieces: Range<u32>,
+        mut pieces: Range<u32>,
         deadline: Option<Nanos>,
     ) -> Result<(), Fault> {
-        match self.command {
-            Command::Marker => {}
-            Command::Launch(launch, arguments) => {
-                let core_data = Some(launch.lasting.core_data).filter(|it| it.size != Size(0));
-                core_data.inspect(|&it| port.fetch_core_data(it));
-                let outcome = self.run_groups(port, arena, &launch, arguments, pieces, deadline);
-                core_data.inspect(|&it| port.put_core_data_back(it));
-                return outcome;
-            }
-            Command::Copy(copy) => {
-                let part = blocks_of(copy.from, pieces);
-                let to = copy.to + (part.start - copy.from.start);
-                port.shared().copy(part, to);
-            }
-            Command::Fill(span, pattern) => {
-                let line = core::array::from_fn(|index| pattern[index & (pattern.len() - 1)]);
-                port.shared().fill(blocks_of(span, pieces), &line);
-            }
+        let Command::Launch(launch, arguments) = &self.command else {
+            self.write_blocks(port, pieces);
+            return Ok(());
+        };
+        let core_data = Some(launch.lasting.core_data).filter(|it| it.size != Size(0));
+        core_data.inspect(|&it| P::CoreData::fetch(it));
+        let mut outcome = Ok(());
+        while outcome.is_ok() && !pieces.is_empty() {
+            outcome = self.run_row(port, arena, launch, arguments, &mut pieces, deadline);
         }
-        Ok(())
+        core_data.inspect(|&it| P::CoreData::put_back(it));
+        outcome
     }
 
-    /// A piece of a launch is one work-group, counted with dimension 0 changing fastest.
-    fn run_groups(
+    /// Takes from `pieces` the work-groups that one call of the kernel can run, and runs them.
+    ///
+    /// Inlined into the loop, it would have all that any row may need worked out beforehand.
+    #[inline(never)]
+    fn run_row(
         &self,
         port: &impl Port,
         arena: &Arena,
         launch: &Launch,
         arguments: &[u8],
-        mut pieces: Range<u32>,
+        pieces: &mut Range<u32>,
         deadline: Option<Nanos>,
     ) -> Result<(), Fault> {
-        let range = launch.range;
-        let num_groups @ [width, height, _] = self.groups;
+        let (range, width, core) = (&launch.range, self.groups[0], port.core());
+        let first = match pieces.start {
+            in_first_row if in_first_row < width => [in_first_row, 0, 0],
+            piece => self.group_id(piece),
+        };
+        let size = |d: usize| {
+            range.local_size[d].min(range.global_size[d] - first[d] * range.local_size[d])
+        };
+        // A smaller group at the end of the row runs by itself.
         let is_ragged = width.wrapping_mul(range.local_size[0]) != range.global_size[0];
-        let whole_groups_in_row = width - u32::from(is_ragged);
-        while !pieces.is_empty() {
-            let first = match pieces.start {
-                in_first_row if in_first_row < width => [in_first_row, 0, 0],
-                piece => [
-                    piece % width,
-                    piece / width % height,
-                    piece / width / height,
-                ],
-            };
-            let local_size = core::array::from_fn(|d| {
-                range.local_size[d].min(range.global_size[d] - first[d] * range.local_size[d])
-            });
-            // A smaller group at the end of the row runs by itself.
-            let count = (whole_groups_in_row - first[0]).clamp(1, pieces.end - pieces.start);
-            let groups = Groups {
-                range,
-                num_groups,
-                first,
-                local_size,
-                count,
-                local_memory: arena.local_memory.start + launch.lasting.core_data.size,
-                context: arena.context.start,
-                core: port.core().0,
-                client: self.client.0,
-                rank: self.cores.rank(port.core()),
-            };
-            let allowance = deadline.map(|it| it.since(port.now()));
-            port.call(launch, arguments, groups, allowance)?;
-            if deadline.is_some_and(|it| port.now() > it) {
-                return Err(Fault::new(Cause::TIME_LIMIT));
-            }
-            pieces.start += count;
+        let count = (width - u32::from(is_ragged) - first[0])
+            .min(pieces.end - pieces.start)
+            .max(1);
+        pieces.start += count;
+        let groups = Groups {
+            range: *range,
+            num_groups: self.groups,
+            first,
+            local_size: [size(0), size(1), size(2)],
+            count,
+            local_memory: arena.local_memory.start + launch.lasting.core_data.size,
+            context: arena.context.start,
+            core: core.0,
+            client: self.place.client.0,
+            rank: self.terms.cores.rank(core),
+        };
+        port.call(
+            launch,
+            arguments,
+            groups,
+            deadline.map(|it| it.since(port.now())),
+        )?;
+        match deadline.is_some_and(|it| port.now() > it) {
+            true => Err(Fault::new(Cause::TIME_LIMIT)),
+            false => Ok(()),
         }
-        Ok(())
     }
+
+    /// A piece of a launch is one work-group, counted with dimension 0 changing fastest.
+    #[inline(never)]
+    fn group_id(&self, piece: u32) -> [u32; 3] {
+        let [width, height, _] = self.groups;
+        let row = piece / width;
+        [piece % width, row % height, row / height]
+    }
+
+    #[inline(never)]
+    fn write_blocks(&self, port: &impl Port, blocks: Range<u32>) {
+        match self.command {
+            Command::Marker | Command::Launch(..) => {}
+            Command::Copy(copy) => {
+                let part = blocks_of(copy.from, blocks);
+                let to = copy.to + (part.start - copy.from.start);
+                port.shared().copy(part, to);
+            }
+            Command::Fill(span, pattern) => {
+                let line = core::array::from_fn(|index| pattern[index & (pattern.len() - 1)]);
+                port.shared().fill(blocks_of(span, blocks), &line);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn is_sound(launch: &Launch, shared: Span) -> bool {
+    let (entry, core_data) = (Span::new(launch.entry, Size(1)), launch.lasting.core_data);
+    let in_code = shared.contains(launch.code) && launch.code.contains(entry);
+    let has_home = core_data.size == Size(0) || shared.contains(core_data);
+    in_code && has_home && !launch.range.local_size.contains(&0)
 }
 
 fn blocks_of(span: Span, blocks: Range<u32>) -> Span {

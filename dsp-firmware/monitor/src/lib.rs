@@ -15,8 +15,10 @@ mod monitor;
 mod output;
 mod pace;
 mod port;
+mod queue;
+mod runner;
 mod stopwatch;
 mod worker;
 
 pub use monitor::Monitor;
-pub use port::{Arena, Port};
+pub use port::{Arena, CoreData, Port};

@@ -2,10 +2,13 @@ use core::sync::atomic::{Ordering, fence};
 
 use sidecore_abi::CoreId;
 use sidecore_abi::command::Nanos;
-use sidecore_abi::mailbox::{self, Activity, Export, Greeting, Mailbox, Setup};
+use sidecore_abi::mailbox::{self, Activity, ClientId, Export, Greeting, Mailbox, Setup};
 
 use crate::worker::Worker;
 use crate::{Arena, Port};
+
+/// How often a spinning core looks for work between two looks at the clock, which cost more.
+const LOOKS: u32 = 8;
 
 /// What all the cores of a device have in common.
 pub struct Monitor<P> {
@@ -67,6 +70,11 @@ impl<P: Port> Monitor<P> {
     }
 
     #[inline]
+    pub(crate) fn clients(&self) -> impl Iterator<Item = ClientId> + use<P> {
+        (0..P::CLIENTS).map(ClientId)
+    }
+
+    #[inline]
     pub(crate) fn declare(&self, activity: Activity) {
         let word = self.mailbox.activity(self.port.core());
         self.port.shared().store(word, activity);
@@ -82,10 +90,12 @@ impl<P: Port> Monitor<P> {
     ) -> bool {
         let since = self.port.now();
         while go_on() && self.port.now().since(since) < time {
-            if ready() {
-                return true;
+            for _ in 0..LOOKS {
+                if ready() {
+                    return true;
+                }
+                self.port.relax();
             }
-            self.port.relax();
         }
         false
     }
@@ -95,26 +105,30 @@ impl<P: Port> Monitor<P> {
         if self.spin(P::SPIN, || self.port.worth_spinning(), &ready) {
             return;
         }
-        let toggle_nap = || {
-            let nap = || self.mailbox.nap(self.port.core());
-            let shared = self.port.shared();
-            shared.store(nap(), shared.load(nap()).next());
-        };
         self.port.sleep_unless(|| {
-            toggle_nap();
+            self.toggle_nap();
             // Either we see the work, or whoever brings it sees that we sleep.
             fence(Ordering::SeqCst);
             ready()
         });
-        toggle_nap();
+        self.toggle_nap();
+    }
+
+    #[inline(always)]
+    fn toggle_nap(&self) {
+        let (shared, nap) = (self.port.shared(), self.mailbox.nap(self.port.core()));
+        shared.store(nap, shared.load(nap).next());
+    }
+
+    fn is_asleep(&self, core: CoreId) -> bool {
+        self.port.shared().load(self.mailbox.nap(core)).is_asleep()
     }
 
     /// Sets right what a kernel that was stopped inside a service may have left.
     #[cold]
     pub(crate) fn wake_up(&self) {
-        let (shared, nap) = (self.port.shared(), || self.mailbox.nap(self.port.core()));
-        if shared.load(nap()).is_asleep() {
-            shared.store(nap(), shared.load(nap()).next());
+        if self.is_asleep(self.port.core()) {
+            self.toggle_nap();
         }
     }
 
@@ -122,7 +136,7 @@ impl<P: Port> Monitor<P> {
     pub(crate) fn wake(&self, cores: impl IntoIterator<Item = CoreId>) {
         fence(Ordering::SeqCst);
         for core in cores {
-            if self.port.shared().load(self.mailbox.nap(core)).is_asleep() {
+            if self.is_asleep(core) {
                 self.port.ring_core(core);
             }
         }

@@ -5,7 +5,6 @@ use core::fmt::Write;
 use log::{LevelFilter, Log, Metadata, Record};
 use sidecore_abi::Size;
 use sidecore_abi::command::Nanos;
-use sidecore_abi::kernel::Groups;
 use sidecore_abi::mailbox::{Channel, ClientId, Generation};
 use sidecore_abi::output::{Header, Topic};
 use zerocopy::IntoBytes;
@@ -20,13 +19,8 @@ const PATIENCE: Nanos = Nanos::micros(500_000);
 pub type Parts<'a> = &'a dyn Fn(&mut dyn FnMut(&[u8]));
 
 impl<P: Port> Monitor<P> {
-    /// The [print service](sidecore_abi::kernel::PRINT).
-    pub fn print(&self, groups: &Groups, message: &[u8]) -> i32 {
-        self.print_parts(ClientId(groups.client), &|out| out(message))
-    }
-
-    /// The same for a message that lies in pieces.
-    pub fn print_parts(&self, client: ClientId, parts: Parts) -> i32 {
+    /// Sends a message of the [print service](sidecore_abi::kernel::PRINT).
+    pub fn print(&self, client: ClientId, parts: Parts) -> i32 {
         self.deliver(client, Topic::PRINT, parts)
     }
 
@@ -63,7 +57,7 @@ impl<P: Port> Monitor<P> {
     /// Whether another client waits for this core.
     fn is_wanted_besides(&self, client: ClientId) -> bool {
         let shared = self.port.shared();
-        ClientId::all()
+        self.clients()
             .filter(|&other| other != client)
             .any(|other| {
                 let channel = self.mailbox.channel(other, self.port.core());
@@ -136,7 +130,7 @@ impl<P: Port + Send + Sync> Log for Monitor<P> {
     fn log(&self, record: &Record<'_>) {
         let mut line = heapless::String::<LONGEST_LOG_LINE>::new();
         let _ = line.write_fmt(*record.args());
-        for client in ClientId::all().filter(|&client| self.serves(client)) {
+        for client in self.clients().filter(|&client| self.serves(client)) {
             let channel = self.mailbox.channel(client, self.port.core());
             self.send(channel, Topic(record.level() as u32), line.as_bytes());
         }

@@ -1,13 +1,17 @@
 use sidecore_abi::command::{Launch, Nanos};
 use sidecore_abi::fault::Fault;
 use sidecore_abi::kernel::Groups;
-use sidecore_abi::mailbox::ClientId;
+use sidecore_abi::mailbox::{self, ClientId};
 use sidecore_abi::{Caches, CoreId, Size, Span, Window, Word};
 
 /// What the monitor needs from a machine. Every method acts for the core that calls it.
 pub trait Port {
     type Caches: Caches;
+    type CoreData: CoreData;
 
+    /// How many of the slots hosts can claim. A device that is private to one process has only the
+    /// first, and saves looking at the others.
+    const CLIENTS: u32 = mailbox::CLIENTS;
     /// How long an idle core looks for work before it sleeps.
     const SPIN: Nanos;
     /// The least work that repays waking another core.
@@ -46,11 +50,6 @@ pub trait Port {
     /// memory is write-through, so there is nothing to write back.
     fn invalidate_data(&self) {}
 
-    /// These come before and after the work-groups of a program that has a `.mem_l2`.
-    /// [`first`](sidecore_abi::services::Lasting::core_data) tells where it is kept meanwhile.
-    fn fetch_core_data(&self, _first: Span) {}
-    fn put_core_data_back(&self, _first: Span) {}
-
     /// Calls a kernel's entry point, which lies in shared memory. The kernel is left wherever it
     /// is if it goes wrong, or is still running after `allowance`.
     fn call(
@@ -60,6 +59,19 @@ pub trait Port {
         groups: Groups,
         allowance: Option<Nanos>,
     ) -> Result<(), Fault>;
+}
+
+/// Moves a program's `.mem_l2` into place before its work-groups run, and out again after them.
+/// [`first`](sidecore_abi::services::Lasting::core_data) tells where it is kept meanwhile.
+pub trait CoreData {
+    fn fetch(first: Span);
+    fn put_back(first: Span);
+}
+
+/// For a machine whose kernels have none.
+impl CoreData for () {
+    fn fetch(_: Span) {}
+    fn put_back(_: Span) {}
 }
 
 /// The memory that one core keeps for kernels.

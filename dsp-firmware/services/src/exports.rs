@@ -1,11 +1,23 @@
 //! Each service by its name.
 
 use sidecore_abi::fault::{Cause, Fault};
+use sidecore_abi::kernel::PRINT;
 use sidecore_abi::services::{AWAIT, COPY};
 
 use crate::edma_manager::{self as edma, BOTH, FROM, TO};
 use crate::heaps::{Ddr, Msmc, Standard};
 use crate::{Machine, caches, copies, heaps, print, time};
+
+/// Functions that the firmware is linked with, by their own names.
+#[macro_export]
+macro_rules! linked {
+    ($($name:ident)*) => {{
+        unsafe extern "C" {
+            $(fn $name();)*
+        }
+        [$((stringify!($name), $name as *const ())),*]
+    }};
+}
 
 macro_rules! table {
     ($($name:expr => $function:expr,)*) => {
@@ -28,6 +40,7 @@ pub fn exports_of<M: Machine>() -> &'static [(&'static str, *const ())] {
         "__cycle_delay" => time::delay::<M>,
         "__dsp_frequency" => time::megahertz::<M>,
 
+        PRINT => print::forward::<M>,
         "vprintf" => print::vprintf::<M>,
         "puts" => print::puts::<M>,
         "putchar" => print::putchar::<M>,

@@ -9,6 +9,7 @@
 mod allocator;
 mod caches;
 mod copies;
+mod core_data;
 mod edma_manager;
 mod exports;
 mod heaps;
@@ -20,6 +21,7 @@ mod time;
 
 pub use caches::CacheSizes;
 pub use copies::{Rectangle, Shape};
+pub use core_data::CoreData;
 pub use exports::exports_of;
 pub use machine::{Lock, Machine};
-pub use state::{State, fetch_core_data, put_core_data_back, run, scratch_in};
+pub use state::{State, run, scratch_in};

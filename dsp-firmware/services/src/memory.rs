@@ -51,7 +51,7 @@ pub fn clear(span: Span) {
 }
 
 /// To be used only until the service returns.
-fn bytes(span: Span) -> &'static [u8] {
+pub fn bytes(span: Span) -> &'static [u8] {
     if span.size == Size(0) {
         return &[];
     }

@@ -1,10 +1,10 @@
-//! C's output. The host does the formatting, but cannot read a core's own memory, so these
+//! Kernels' output. The host does the formatting, but cannot read a core's own memory, so C's
 //! [messages](sidecore_abi::kernel::PRINT) carry their strings with them.
 
 use core::fmt::{self, Display, Write};
 
 use sidecore_abi::kernel::CARRIES_STRINGS;
-use sidecore_abi::{Address, Size};
+use sidecore_abi::{Address, Size, Span};
 use zerocopy::{FromBytes, IntoBytes};
 
 use crate::Machine;
@@ -12,9 +12,15 @@ use crate::memory::{self, NULL};
 
 type Sink<'a> = &'a mut dyn FnMut(&[u8]);
 
+/// OpenCL C's, whose message the kernel has put together.
+pub extern "C" fn forward<M: Machine>(_groups: Address, message: Address, size: Size) -> i32 {
+    let message = memory::bytes(Span::new(message, size));
+    M::monitor().print(M::state().client.get(), &|out| out(message))
+}
+
 #[inline(never)]
 fn send<M: Machine>(format: &[u8], arguments: &dyn Fn(Sink)) -> i32 {
-    M::monitor().print_parts(M::state().client.get(), &|out| {
+    M::monitor().print(M::state().client.get(), &|out| {
         out(CARRIES_STRINGS.as_bytes());
         let mut field = |bytes: &[u8]| {
             out(Size::of_val(bytes).as_bytes());

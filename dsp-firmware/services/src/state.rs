@@ -9,7 +9,7 @@ use sidecore_abi::platform::L2_CACHE;
 use sidecore_abi::services::Ticket;
 use sidecore_abi::{Address, LINE, Size, Span};
 
-use crate::memory::{self, NULL};
+use crate::memory::NULL;
 use crate::{CacheSizes, Lock, Machine, edma_manager};
 
 const NOWHERE: Span = Span::new(NULL, Size(0));
@@ -94,24 +94,4 @@ pub fn scratch_in<M: Machine>(room: Size, launch: &Launch, groups: &Groups) -> S
     let locals = launch.needs.local_memory.round_up(LINE);
     let free = (all.0).saturating_sub(launch.lasting.core_data.size.0 + locals.0);
     Span::new(groups.local_memory + locals, Size(free))
-}
-
-fn home<M: Machine>(first: Span) -> Span {
-    let core = M::monitor().port().core();
-    Span::new(first.start + first.size * core.0, first.size)
-}
-
-/// For [`Port::fetch_core_data`](sidecore_monitor::Port::fetch_core_data).
-#[inline(never)]
-pub fn fetch_core_data<M: Machine>(first: Span) {
-    M::lock(Lock::CoreData);
-    memory::copy(home::<M>(first), M::core_data());
-}
-
-#[inline(never)]
-pub fn put_core_data_back<M: Machine>(first: Span) {
-    let home = home::<M>(first);
-    memory::copy(Span::new(M::core_data(), home.size), home.start);
-    M::fence();
-    M::unlock(Lock::CoreData);
 }

@@ -32,6 +32,7 @@ struct Core<'w> {
 
 impl Port for Core<'_> {
     type Caches = Coherent;
+    type CoreData = ();
 
     const SPIN: Nanos = Nanos(0);
     const WORTH_SHARING: Nanos = Nanos(0);

@@ -13,6 +13,7 @@ use std::time::Duration;
 use rig::{FREE, Host, Machine, SHARED, until};
 use sidecore_abi::command::{Command, Launch, Millis, Transfer};
 use sidecore_abi::fault::{Cause, Fault};
+use sidecore_abi::mailbox::ClientId;
 use sidecore_abi::output::Header;
 use sidecore_abi::{Address, CoreId, CoreSet, Size, Span};
 
@@ -228,7 +229,9 @@ fn printing_waits_for_room_and_loses_nothing() {
     let machine = Machine::boot(1);
     let host = Host::claim(&machine, 0);
     let launch = machine.launch(ONE, ONE, |monitor, _, groups| {
-        (0..MESSAGES).for_each(|number| _ = monitor.print(groups, &number.to_le_bytes()));
+        for number in 0..MESSAGES {
+            monitor.print(ClientId(groups.client), &|out| out(&number.to_le_bytes()));
+        }
     });
     let sent = host.send(LEAD, CoreSet::first(1), Command::Launch(launch, &[]));
     let (channel, window) = (host.channel(LEAD), &host.window);

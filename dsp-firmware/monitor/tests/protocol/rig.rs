@@ -77,6 +77,7 @@ pub struct Core {
 
 impl Port for Core {
     type Caches = Cache;
+    type CoreData = ();
 
     /// Cores sleep at once, so that a lost wake-up hangs a test.
     const SPIN: Nanos = Nanos(0);
@@ -96,7 +97,7 @@ impl Port for Core {
 
     fn update(&self, word: Word, mut change: impl FnMut(u32) -> Option<u32>) -> Option<u32> {
         let _held = self.machine.hardware_lock.lock().unwrap();
-        let old = self.window.load(Word::at(word.0));
+        let old = self.window.load(word);
         self.window.store(word, change(old)?);
         Some(old)
     }
@@ -214,9 +215,9 @@ impl Host {
             client: ClientId(client),
             window: Cache::window(&machine.memory),
         };
-        let word = || machine.mailbox.generation(host.client);
-        let generation = host.window.load(word()).next();
-        host.window.store(word(), generation);
+        let word = machine.mailbox.generation(host.client);
+        let generation = host.window.load(word).next();
+        host.window.store(word, generation);
         machine.mailbox.cores().for_each(|core| host.wake(core));
         for core in machine.mailbox.cores() {
             until(|| host.window.load(host.channel(core).acknowledged()) == generation);

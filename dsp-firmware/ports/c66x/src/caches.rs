@@ -86,7 +86,7 @@ fn operate(offset: u32, count: u32) {
     );
     operation.write(count);
     cpu::settle();
-    while operation.read() != 0 {}
+    operation.wait_for(0);
     // It would serve the old data again.
     prefetcher.write(1_u32);
 }

@@ -66,6 +66,16 @@ impl<T: Copy> Volatile<T> {
     }
 }
 
+impl Volatile {
+    #[inline(always)]
+    pub fn wait_for(self, value: u32) {
+        while self.read() != value {
+            // Keeps the loop from being unrolled, which would slow a wait that is over at once.
+            nop(1);
+        }
+    }
+}
+
 /// A static that needs no lock.
 pub struct OneCore<T>(pub T);
 

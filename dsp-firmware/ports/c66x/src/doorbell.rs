@@ -122,7 +122,7 @@ impl Omap {
 
     /// A full FIFO would drop the word.
     fn send(self, word: u32) {
-        while self.fifo(Self::IS_FULL, self.0.outbox).read() != 0 {}
+        self.fifo(Self::IS_FULL, self.0.outbox).wait_for(0);
         self.fifo(Self::MESSAGE, self.0.outbox).write(word);
     }
 

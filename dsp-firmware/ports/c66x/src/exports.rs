@@ -1,8 +1,6 @@
 //! The functions that kernels may call.
 
-use core::slice;
-
-use sidecore_abi::kernel::{self, Groups};
+use sidecore_abi::kernel;
 use sidecore_abi::mailbox::Export;
 use sidecore_abi::services::CORE_DATA;
 use sidecore_abi::{Address, Size, Span};
@@ -13,7 +11,6 @@ use crate::{caches, faults, lock};
 
 pub fn all() -> impl Iterator<Item = Export> {
     let functions = [
-        (kernel::PRINT, print as *const ()),
         (kernel::ATOMIC_BEGIN, atomic_begin as *const ()),
         (kernel::ATOMIC_END, atomic_end as *const ()),
         (kernel::REFRESH, refresh as *const ()),
@@ -26,11 +23,6 @@ pub fn all() -> impl Iterator<Item = Export> {
         .chain(exports_of::<C66x>().iter().copied()))
     .map(export)
     .chain([Export::new(CORE_DATA, C66x::core_data())])
-}
-
-unsafe extern "C" fn print(groups: &Groups, message: *const u8, size: usize) -> i32 {
-    // SAFETY: the kernel passes a message on its stack.
-    C66x::monitor().print(groups, unsafe { slice::from_raw_parts(message, size) })
 }
 
 fn is_global(address: u32) -> bool {

@@ -8,8 +8,9 @@ use crate::image::platform;
 static IS_HELD: OneCore<Cell<bool>> = OneCore(Cell::new(false));
 
 pub fn acquire() {
-    let (lock, unlocked) = (Volatile::<u32>::at(platform().lock, 0), platform().unlocked);
-    while platform().cores > 1 && lock.read() != unlocked {}
+    if platform().cores > 1 {
+        Volatile::at(platform().lock, 0).wait_for(platform().unlocked);
+    }
     IS_HELD.0.set(true);
 }
 

@@ -72,6 +72,7 @@ fn lay_out(needs: Needs, groups: &mut Groups) -> (Address, Span) {
 
 impl Port for C66x {
     type Caches = WriteThrough;
+    type CoreData = services::CoreData<Self>;
 
     const SPIN: Nanos = Nanos::micros(20);
     const WORTH_SHARING: Nanos = Nanos::micros(10);
@@ -92,10 +93,9 @@ impl Port for C66x {
     }
 
     fn update(&self, word: Word, mut change: impl FnMut(u32) -> Option<u32>) -> Option<u32> {
-        let word = || Word::at(word.0);
         lock::acquire();
-        let old = self.shared.load(word());
-        let new = change(old).map(|new| self.shared.store(word(), new));
+        let old = self.shared.load(word);
+        let new = change(old).map(|new| self.shared.store(word, new));
         lock::release();
         new.map(|()| old)
     }
@@ -129,14 +129,6 @@ impl Port for C66x {
 
     fn invalidate_data(&self) {
         caches::invalidate_data();
-    }
-
-    fn fetch_core_data(&self, first: Span) {
-        services::fetch_core_data::<Self>(first);
-    }
-
-    fn put_core_data_back(&self, first: Span) {
-        services::put_core_data_back::<Self>(first);
     }
 
     fn call(

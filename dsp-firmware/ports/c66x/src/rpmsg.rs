@@ -127,7 +127,7 @@ impl Link {
     }
 
     fn try_ring(&self, client: ClientId) -> bool {
-        let endpoint = self.endpoints[client.0 as usize].get();
+        let endpoint = self.endpoints[client.index()].get();
         endpoint == 0 || self.send(endpoint, client.0)
     }
 
@@ -219,14 +219,19 @@ impl Ring {
 
     #[inline(always)]
     fn give_back(&self, buffer: Buffer, written: u32) {
+        // All is worked out first, as each write would have the ring's own fields loaded again.
         let entry = Self::USED + Self::ENTRIES + 8 * self.slot();
-        self.field(entry).write(buffer.descriptor);
-        self.field(entry + 4).write(written);
-        self.count.set(self.count.get().wrapping_add(1));
+        let (descriptor, length) = (self.field(entry), self.field(entry + 4));
+        let used = self.field(Self::USED + Self::COUNT);
+        let flags = self.field::<u16>(Self::AVAILABLE);
+        let count = self.count.get().wrapping_add(1);
+        self.count.set(count);
+        descriptor.write(buffer.descriptor);
+        length.write(written);
         cpu::fence();
-        self.field(Self::USED + Self::COUNT).write(self.count.get());
+        used.write(count);
         cpu::fence();
-        if self.field::<u16>(Self::AVAILABLE).read() & Self::QUIET == 0 {
+        if flags.read() & Self::QUIET == 0 {
             doorbell::tell_linux(Notice::Ring(self.number));
         }
     }

@@ -35,7 +35,9 @@ impl CortexM {
 
 impl Port for CortexM {
     type Caches = Coherent;
+    type CoreData = services::CoreData<Self>;
 
+    const CLIENTS: u32 = 1;
     /// The host rings for every command anyway.
     const SPIN: Nanos = Nanos(0);
     const WORTH_SHARING: Nanos = Nanos(u64::MAX);
@@ -91,14 +93,6 @@ impl Port for CortexM {
                     .write_volatile(halves.add(index).read_volatile())
             }
         }
-    }
-
-    fn fetch_core_data(&self, first: Span) {
-        services::fetch_core_data::<Self>(first);
-    }
-
-    fn put_core_data_back(&self, first: Span) {
-        services::put_core_data_back::<Self>(first);
     }
 
     fn call(

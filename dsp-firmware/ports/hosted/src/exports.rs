@@ -1,37 +1,26 @@
 //! The functions that kernels may call, each behind a jump that 32-bit code can reach.
 
-use std::{io, slice};
+use std::io;
 
-use sidecore_abi::kernel::{self, Groups};
 use sidecore_abi::mailbox::Export;
 use sidecore_abi::services::CORE_DATA;
 use sidecore_abi::{Address, Size, Span};
-use sidecore_services::{Machine, exports_of};
+use sidecore_services::{Machine, exports_of, linked};
 
 use crate::memory;
 use crate::port::Hosted;
 
 const JUMP: Size = Size(16);
 
-/// Functions of the C library whose arguments are the same in x32 code.
-macro_rules! from_libm {
-    ($($name:ident)*) => {{
-        unsafe extern "C" {
-            $(fn $name();)*
-        }
-        [$((stringify!($name), $name as *const ())),*]
-    }};
-}
-
 pub fn install(page: Span) -> io::Result<Vec<Export>> {
     let ours = [
-        (kernel::PRINT, print as *const ()),
         ("memcpy", copy as *const ()),
         ("memmove", copy as *const ()),
         ("memset", set as *const ()),
     ];
-    // What the code generator calls where a processor lacks the instruction.
-    let libm = from_libm!(
+    // What the code generator calls where a processor lacks the instruction. Their arguments are the
+    // same in x32 code.
+    let libm = linked!(
         ceil ceilf floor floorf fma fmaf fmod fmodf nearbyint nearbyintf
         rint rintf round roundf trunc truncf
     );
@@ -49,14 +38,6 @@ pub fn install(page: Span) -> io::Result<Vec<Export>> {
     }
     memory::install_code(page, &code)?;
     Ok(exports)
-}
-
-unsafe extern "C" fn print(groups: Address, message: Address, size: Size) -> i32 {
-    // SAFETY: the kernel passes back the record that it was given, and a message on its stack.
-    unsafe {
-        let message = slice::from_raw_parts(memory::pointer(message), size.bytes());
-        Hosted::monitor().print(&*memory::pointer::<Groups>(groups), message)
-    }
 }
 
 unsafe extern "C" fn copy(to: Address, from: Address, size: Size) -> Address {

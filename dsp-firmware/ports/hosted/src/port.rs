@@ -52,7 +52,9 @@ impl Hosted {
 
 impl Port for Hosted {
     type Caches = Coherent;
+    type CoreData = services::CoreData<Self>;
 
+    const CLIENTS: u32 = 1;
     const SPIN: Nanos = Nanos::micros(50);
     const WORTH_SHARING: Nanos = Nanos::micros(40);
 
@@ -112,14 +114,6 @@ impl Port for Hosted {
 
     /// x86 keeps its instruction caches coherent.
     fn invalidate_code(&self, _: Span) {}
-
-    fn fetch_core_data(&self, first: Span) {
-        services::fetch_core_data::<Self>(first);
-    }
-
-    fn put_core_data_back(&self, first: Span) {
-        services::put_core_data_back::<Self>(first);
-    }
 
     #[inline]
     fn call(

@@ -99,6 +99,7 @@ mod tests {
         let exports = sidecore_services::exports_of::<Hosted>();
         let exported = exports.iter().map(|it| it.0);
         let known = sidecore_abi::services::all().map(|it| it.0);
+        let known = known.chain([sidecore_abi::kernel::PRINT]);
         assert_eq!(BTreeSet::from_iter(exported), BTreeSet::from_iter(known));
     }
 }
