@@ -102,6 +102,24 @@ fn inactive_items_touch_nothing(cl: &Session) -> Verdict {
 }
 
 #[apply(on_each_device)]
+fn indices_of_64_bits(cl: &Session) -> Verdict {
+    check(
+        cl,
+        &[
+            "for (long k = i; k < 900L * n; k += 700 + w) r = r * 3 + in[k];",
+            "long k = i - (1L << 32) * n;
+        for (; k < 0; k += (1L << 32) + h) r = r * 3 + in[2 * (int)k + 1];
+        r += in[k] + (k >> 31);",
+            "ulong k = (uint)x;
+        for (int turn = 0; turn < n; turn++) {
+            switch (in[i + turn] & 3) { case 0: case 2: continue; case 1: k = 2 * k; }
+            r = r * 3 + in[k++];
+        }",
+        ],
+    )
+}
+
+#[apply(on_each_device)]
 fn loops_that_items_leave_at_different_times(cl: &Session) -> Verdict {
     check(
         cl,

@@ -146,6 +146,9 @@ fn out_of_order(shape: &Shape, profile: &Profile) -> Tiling {
             rows: 4,
             ..row(vectors)
         }]
+    } else if profile.has_divergent_loop && profile.streams {
+        // Such items mostly step by the global size, so each turn should use much of its new page.
+        vec![row(room.min(4))]
     } else if profile.carried > 0 {
         // The more lanes, the longer they wait for the slowest, and the more groups are too narrow.
         let most = match (profile.has_divergent_loop, profile.in_groups) {

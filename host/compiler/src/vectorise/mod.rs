@@ -13,6 +13,7 @@ mod analysis;
 mod arrays;
 mod guards;
 mod linear;
+mod low_words;
 mod narrow;
 mod profile;
 mod stretch;
@@ -145,6 +146,9 @@ impl Versions<'_> {
         let copy = self.copy(self.item);
         guards.assume_in(&copy);
         self.backend.run_on(copy.function, PREPARE)?;
+        if low_words::run(copy.function) {
+            self.backend.run_on(copy.function, PREPARE)?;
+        }
         if !arrays::interleave(copy.function, self.module.layout(), self.shape) {
             return Ok(None);
         }

@@ -39,6 +39,8 @@ pub struct Profile {
     pub has_branches: bool,
     /// Whether items may leave a loop at different times.
     pub has_divergent_loop: bool,
+    /// Whether a loop makes accesses whose lanes lie side by side.
+    pub streams: bool,
     /// The bytes of the smallest element in memory that a vector is made of.
     pub narrowest: u32,
     /// Whether rows take the same branches, and load the same vectors in a loop.
@@ -122,6 +124,7 @@ impl Profile {
             Some(bundle) => {
                 self.narrowest = self.narrowest.min(bundle.element_size);
                 self.scattered += times * u64::from(bundle.dense_stride.is_none());
+                self.streams |= depth > 0 && bundle.dense_stride.is_some();
                 self.walking += times * u64::from(analysis.walks(instruction));
                 self.rows_share |= depth > 0 && !analysis.differs_by_row(instruction);
             }
