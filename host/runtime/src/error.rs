@@ -54,7 +54,7 @@ pub enum Error {
     Build(String),
     #[error("the program has not been built for this device")]
     NotBuilt,
-    #[error("the program has no kernel `{name}`; it has: {known}")]
+    #[error("the program has no kernel `{name}`; it has: {}", if known.is_empty() { "none" } else { known })]
     NoSuchKernel { name: String, known: String },
     #[error("`{0}` is not a built-in kernel of every device")]
     NoSuchBuiltIn(String),

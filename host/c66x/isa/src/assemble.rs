@@ -17,6 +17,8 @@ pub struct Program {
     pub origin: Address,
     pub words: Vec<u32>,
     pub labels: BTreeMap<String, Address>,
+    /// The number of the line that gave each word. Padding has none.
+    pub lines: BTreeMap<Address, usize>,
 }
 
 impl Program {
@@ -33,6 +35,7 @@ pub fn assemble(source: &str, origin: Address) -> Result<Program, AssemblyError>
             origin,
             words: Vec::new(),
             labels: BTreeMap::new(),
+            lines: BTreeMap::new(),
         },
         interval: 1,
     };
@@ -83,6 +86,7 @@ impl Assembler {
             }
             _ => {
                 self.program.words.push(0);
+                self.program.lines.insert(here, line.number);
                 Ok(Some(word))
             }
         }

@@ -70,11 +70,12 @@ pub fn assemble_relocatable(source: &str) -> Result<Relocatable, AssemblyError> 
         plain.extend(label.map(|it| it + ": "));
         plain += &(statement + "\n");
     }
-    let as_written = |error: AssemblyError| {
-        let line = lines(source).nth(error.line - 1);
-        line.expect("the two have the same lines")
-            .blame(error.cause)
+    let nth_line = |number: usize| {
+        lines(source)
+            .nth(number - 1)
+            .expect("the two have the same lines")
     };
+    let as_written = |error: AssemblyError| nth_line(error.line).blame(error.cause);
     let mut program = assemble(&plain, Address(0)).map_err(as_written)?;
     let references = marked.into_iter().map(|(mark, is_label, reference)| {
         let address = program.labels[&mark];
@@ -86,13 +87,29 @@ pub fn assemble_relocatable(source: &str) -> Result<Relocatable, AssemblyError> 
             ..reference
         }
     });
+    let references = Vec::from_iter(references);
+    let moved = assemble(&plain, Address(alignment)).map_err(as_written)?;
+    if let Some(line) = first_fixed_line(&program, &moved, &references) {
+        return Err(nth_line(line).blame("the linker cannot fill in this address".into()));
+    }
     Ok(Relocatable {
-        references: references.collect(),
+        references,
         program,
         section: section.unwrap_or(".text").into(),
         alignment,
         globals,
     })
+}
+
+/// A word that changes with the section's address would be wrong there, unless it is a reference.
+fn first_fixed_line(program: &Program, moved: &Program, references: &[Reference]) -> Option<usize> {
+    let mut lines = program.lines.iter();
+    let fixed = lines.find(|&(address, _)| {
+        let word = address.0 as usize / 4;
+        program.words[word] != moved.words[word]
+            && references.iter().all(|it| it.address != *address)
+    });
+    fixed.map(|(_, &line)| line)
 }
 
 /// The reference that a statement makes, and the statement with 0 in its place.

@@ -168,4 +168,8 @@ fn mistakes_in_relocatable_code_are_shown_as_they_were_written() {
         error(".global main\nmvkl .S3 table,a0"),
         "line 2: `S3` is no unit: `mvkl .S3 table,a0`"
     );
+    assert_eq!(
+        error("here: bnop .S1 here,5\nmvk .S1 here,a0"),
+        "line 2: the linker cannot fill in this address: `mvk .S1 here,a0`"
+    );
 }
