@@ -35,7 +35,10 @@ fn main() {
 
     // Relocating LLVM's tables would take a tenth of a small build's time.
     println!("cargo::rustc-link-arg-bins=-no-pie");
-    let script = Path::new("start-up.ld").canonicalize().unwrap();
+    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
+    // Cargo corrects a path under OUT_DIR when the checkout moves, but no other.
+    let script = out.join("start-up.ld");
+    fs::copy("start-up.ld", &script).unwrap();
     println!("cargo::rustc-link-arg-bins=-T{}", script.display());
 
     let headers = output(tool("clang").arg("-print-resource-dir"));
@@ -43,7 +46,6 @@ fn main() {
     println!("cargo::rustc-env=CLANG={}", tool_path("clang").display());
     println!("cargo::rustc-env=CLANG_HEADERS={}", headers.display());
 
-    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
     let mut units = split_libclc(&out);
     units.extend(compile_our_own("builtins", &out, &headers));
     units.extend(compile_our_own("builtins/intrinsics", &out, &headers));

@@ -1,7 +1,7 @@
 //! `clocl --serve`: answers one request from the runtime.
 
 use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::AsFd;
 use std::path::Path;
 use std::process::{self, ExitCode};
 
@@ -9,7 +9,6 @@ use anyhow::{Context, Result, ensure};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal;
-use nix::unistd::close;
 use sidecore_build::{Failure, Message, Reply, Request};
 
 use crate::{driver, frontend};
@@ -35,9 +34,7 @@ pub fn run() -> Result<ExitCode> {
 fn send(reply: &Reply) -> io::Result<()> {
     let mut stdout = io::stdout();
     stdout.write_all(&reply.encode())?;
-    stdout.flush()?;
-    // The reply then ends at once. Unmapping this program takes milliseconds more.
-    Ok(close(stdout.as_raw_fd())?)
+    stdout.flush()
 }
 
 /// The application's thread waits for the reply, so its end is the application's.

@@ -67,6 +67,7 @@ fn run(compiler: &Path, request: &[u8]) -> io::Result<Reply> {
         .take()
         .expect("it was piped")
         .read_to_end(&mut reply);
+    // Reaping it later would save 2 ms, but a `wait` of the application's might then find it.
     // There is no status if the application reaps children itself, so only the reply counts.
     let status = child.wait().map(|it| it.to_string()).unwrap_or_default();
     read?;

@@ -25,11 +25,9 @@ pub(super) enum Task {
 
 impl Task {
     fn name(&self) -> &'static str {
-        let Self::Ask(step) = self else { return "load" };
-        match **step {
-            Step::Compile { .. } => "compile",
-            Step::Link { .. } => "link",
-            _ => "build",
+        match self {
+            Self::Load(_) => "load",
+            Self::Ask(step) => step.verb(),
         }
     }
 
