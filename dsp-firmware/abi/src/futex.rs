@@ -56,18 +56,16 @@ impl Bell {
 pub struct Whereabouts(AtomicU32);
 
 impl Whereabouts {
-    /// Notes that the calling thread is on `cpu`, and says whether `peer` was elsewhere.
     #[inline]
-    pub fn is_apart(&self, cpu: u32, peer: &Self) -> bool {
-        self.note(cpu);
-        peer.0.load(Relaxed) != cpu + 1
+    pub fn cpu(&self) -> Option<u32> {
+        self.0.load(Relaxed).checked_sub(1)
     }
 
     #[inline]
-    pub fn note(&self, cpu: u32) {
+    pub fn note(&self, cpu: Option<u32>) {
         // A store on every call would take the line away from the peer.
-        if self.0.load(Relaxed) != cpu + 1 {
-            self.0.store(cpu + 1, Relaxed);
+        if self.cpu() != cpu {
+            self.0.store(cpu.map_or(0, |it| it + 1), Relaxed);
         }
     }
 }

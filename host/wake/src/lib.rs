@@ -1,7 +1,9 @@
 //! Gets a thread that has been woken onto a CPU sooner, when all of them are busy.
 
+mod bond;
 mod huddle;
 
+pub use bond::unbind;
 pub use huddle::{Huddle, note_waker};
 use nix::libc::{SCHED_OTHER, SYS_sched_getattr, SYS_sched_setattr, sched_attr, syscall};
 

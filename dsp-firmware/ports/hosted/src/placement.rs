@@ -47,6 +47,7 @@ pub fn make_way(cpu: usize, now: Nanos) -> bool {
 
 /// Forbids `cpu` just long enough to be moved. It fails if that is the only one allowed.
 fn leave(cpu: usize) -> nix::Result<()> {
+    sidecore_wake::unbind();
     let this_thread = Pid::from_raw(0);
     let allowed = sched_getaffinity(this_thread)?;
     let mut others: CpuSet = allowed;

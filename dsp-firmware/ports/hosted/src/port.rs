@@ -108,8 +108,16 @@ impl Port for Hosted {
     #[inline]
     fn worth_spinning(&self) -> bool {
         let (ours, host) = (self.party(self.core()), Party::of_host(&self.host));
-        let is_apart = |cpu| ours.whereabouts.is_apart(cpu as u32, &host.whereabouts);
-        sched_getcpu().is_ok_and(|cpu| is_apart(cpu) || placement::make_way(cpu, self.now()))
+        sched_getcpu().is_ok_and(|cpu| {
+            let here = Some(cpu as u32);
+            ours.whereabouts.note(here);
+            host.whereabouts.cpu() != here || placement::make_way(cpu, self.now())
+        })
+    }
+
+    #[inline]
+    fn attend(&self) {
+        HUDDLE.get().leave_if_busy();
     }
 
     /// x86 keeps its instruction caches coherent.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sidecore_abi::CoreId;
-use sidecore_abi::futex::{Party, Whereabouts};
+use sidecore_abi::futex::Party;
 use sidecore_abi::mailbox::Mailbox;
 use sidecore_wake::note_waker;
 
@@ -51,6 +51,6 @@ impl Transport for Cpu {
 
     fn worth_spinning(&self, core: CoreId) -> bool {
         let (ours, theirs) = (&self.host.whereabouts, &self.party(core).whereabouts);
-        note_waker(ours).is_some_and(|cpu| Whereabouts::default().is_apart(cpu, theirs))
+        note_waker(ours).is_some_and(|cpu| theirs.cpu() != Some(cpu))
     }
 }

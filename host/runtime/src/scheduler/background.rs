@@ -95,7 +95,11 @@ impl Background {
 /// Calls `sleep`, through the huddle if there is one.
 pub fn sleep_in(huddle: &mut Option<Huddle>, sleep: impl FnOnce()) {
     match (huddle, host_party()) {
-        (Some(huddle), Ok(host)) => huddle.sleep(&host.whereabouts, sleep),
+        (Some(huddle), Ok(host)) => {
+            huddle.sleep(&host.whereabouts, sleep);
+            // Threads that a callback starts would inherit the bond.
+            sidecore_wake::unbind();
+        }
         _ => sleep(),
     }
 }
