@@ -1,3 +1,5 @@
+//! `sidecore info`
+
 use std::io::Write;
 use std::time::Instant;
 

@@ -1,8 +1,12 @@
+//! `sidecore inspect`
+
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use sidecore_c66x_isa::disassemble;
+use sidecore_c66x_sim::Executable;
 use sidecore_runtime::image::{AddressSpace, Argument, Image, Kernel, Kind};
 
 /// Show what a compiled binary holds
@@ -17,8 +21,8 @@ pub struct Arguments {
 
 pub fn show(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let name = arguments.file.display();
-    let bytes = fs::read(&arguments.file).with_context(|| format!("cannot read {name}"))?;
-    let listing = crate::sim::listing(&bytes).with_context(|| name.to_string())?;
+    let bytes = crate::files::read(&arguments.file)?;
+    let listing = listing(&bytes).with_context(|| name.to_string())?;
     let image = match (Image::parse(bytes), &listing) {
         (Err(_), Some(listing)) if arguments.bitcode.is_none() => {
             return Ok(write!(out, "{name}: C6000 ELF file\n{listing}")?);
@@ -60,6 +64,18 @@ pub fn show(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
         .iter()
         .try_for_each(|kernel| show_kernel(kernel, out))?;
     Ok(write!(out, "{}", listing.unwrap_or_default())?)
+}
+
+/// The disassembly of a file, if it is a C6000 one.
+fn listing(file: &[u8]) -> Result<Option<String>> {
+    let Ok(executable) = Executable::parse(file) else {
+        return Ok(None);
+    };
+    let sections = executable.code_sections()?.into_iter().map(|section| {
+        let code = disassemble(section.code, section.address, &section.symbols);
+        format!("\nsection {}\n{code}", section.name)
+    });
+    Ok(Some(sections.collect()))
 }
 
 fn show_kernel(kernel: &Kernel, out: &mut impl Write) -> Result<()> {

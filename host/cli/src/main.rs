@@ -2,6 +2,7 @@
 
 mod board;
 mod doctor;
+mod files;
 mod info;
 mod inspect;
 mod profile;
@@ -14,6 +15,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
+use sidecore_runtime::Error;
 
 /// Runs OpenCL kernels on Sidecore's devices.
 ///
@@ -60,12 +62,21 @@ fn main() -> ExitCode {
 
 fn exit_code(outcome: anyhow::Result<()>) -> ExitCode {
     match outcome {
+        Err(error) if is_in_the_log(&error) => ExitCode::FAILURE,
         Err(error) if !is_broken_pipe(&error) => {
             let _ = writeln!(io::stderr(), "error: {error:#}");
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+/// The runtime logs a failed command as well as returning its error.
+fn is_in_the_log(error: &anyhow::Error) -> bool {
+    matches!(
+        error.downcast_ref(),
+        Some(Error::Fault { .. } | Error::Lost { .. })
+    ) && log::log_enabled!(target: "sidecore_runtime", log::Level::Error)
 }
 
 /// Whoever reads our output has seen enough.

@@ -1,13 +1,12 @@
-//! `sidecore sim`, and the C6000 listings of `sidecore inspect`.
+//! `sidecore sim`
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use sidecore_board::Board;
-use sidecore_c66x_isa::{Register, disassemble};
+use sidecore_c66x_isa::Register;
 use sidecore_c66x_sim::{Core, CoreId, Counters, Error, Executable, Soc, Stop};
 
 /// Call a function of a bare C6000 executable on the simulator
@@ -44,7 +43,7 @@ fn word(text: &str) -> Result<u32, std::num::ParseIntError> {
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let name = arguments.file.display();
-    let file = fs::read(&arguments.file).with_context(|| format!("cannot read {name}"))?;
+    let file = crate::files::read(&arguments.file)?;
     let board = crate::board::chosen()?.unwrap_or_default();
     let mut core = Core::new(Arc::new(Soc::new(&board)?), CoreId(0))?;
     prepare(&mut core, &file, arguments).map_err(|error| match error {
@@ -111,16 +110,4 @@ fn show_counters(counters: Counters, out: &mut impl Write) -> io::Result<()> {
         memory.l2_misses,
         memory.uncached_accesses
     )
-}
-
-/// The disassembly of a file, if it is a C6000 one.
-pub fn listing(file: &[u8]) -> Result<Option<String>> {
-    let Ok(executable) = Executable::parse(file) else {
-        return Ok(None);
-    };
-    let sections = executable.code_sections()?.into_iter().map(|section| {
-        let code = disassemble(section.code, section.address, &section.symbols);
-        format!("\nsection {}\n{code}", section.name)
-    });
-    Ok(Some(sections.collect()))
 }

@@ -51,21 +51,22 @@ impl Folder {
         self.write(name, file);
     }
 
+    fn command(&self, device: &str, line: &str) -> Command {
+        let mut words = line.split(' ');
+        let programs = Path::new(env!("SIDECORE_PREFIX")).join("bin");
+        let mut command = Command::new(programs.join(words.next().unwrap()));
+        command
+            .args(words)
+            .current_dir(&self.0)
+            .env_remove("SIDECORE_PREFIX")
+            .env("SIDECORE_DEVICE", device)
+            .env("SIDECORE_CACHE_DIR", self.0.path().join("cache"));
+        command
+    }
+
     /// Standard output if the command succeeds, and otherwise standard error.
     fn run(&self, device: &str, line: &str) -> Result<String, String> {
-        let mut words = line.split(' ');
-        let output = Command::new(
-            Path::new(env!("SIDECORE_PREFIX"))
-                .join("bin")
-                .join(words.next().unwrap()),
-        )
-        .args(words)
-        .current_dir(&self.0)
-        .env_remove("SIDECORE_PREFIX")
-        .env("SIDECORE_DEVICE", device)
-        .env("SIDECORE_CACHE_DIR", self.0.path().join("cache"))
-        .output()
-        .unwrap();
+        let output = self.command(device, line).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         match output.status.success() {
             true => Ok(text(output.stdout)),
@@ -155,6 +156,9 @@ fn run_refuses_what_it_would_misread() {
             "7 bytes are not a whole number of 4-byte elements",
         ),
         ("absent out=y 1", "`absent` for `global const float* x`"),
+        ("1,2 out:1,2=y 1", "not a shape such as 64x3, nor a file"),
+        ("1,2 out= 1", "name a file for the result"),
+        ("1,2 out=y out=y", "only a pointer can give a result"),
         ("1,2 out=y 1,2", "cannot have 8 bytes"),
         ("1,2 out=y", "takes 3 arguments, not 2"),
         ("1,2 out=y 1 -l 3", "does not divide the global size"),
@@ -167,12 +171,30 @@ fn run_refuses_what_it_would_misread() {
             "cpu",
             &format!("sidecore run it's/k.cl scale -g 2 {values}"),
         );
-        assert!(
-            error.as_ref().unwrap_err().contains(cause),
-            "{values}: {error:?}"
-        );
+        let error = error.unwrap_err();
+        assert_eq!(error.matches(cause).count(), 1, "{values}: {error}");
     }
     assert_eq!(folder.read("y"), b"kept");
+}
+
+#[test]
+fn run_names_a_fault_even_with_no_log() {
+    let folder = Folder::new();
+    let mut run = folder.command("cpu", "sidecore run it's/k.cl scale -g 2 null out=- 1");
+    let output = run.env("SIDECORE_LOG", "off").output().unwrap();
+    assert!(!output.status.success());
+    assert!(output.stderr.starts_with(b"error: kernel `scale` reached"));
+}
+
+#[test]
+fn run_takes_an_extension_in_capitals_and_warns_of_text() {
+    let folder = Folder::new();
+    folder.write("it's/K.CL", SOURCE);
+    folder.write("x.CSV", "1.0\n2.0\n");
+    let mut run = folder.command("cpu", "sidecore run it's/K.CL scale -g 2 x.CSV out=- 0");
+    let output = run.output().unwrap();
+    assert_eq!(output.stdout, b"0\n0\n");
+    assert!(output.stderr.starts_with(b"warning: x.CSV is read as raw"));
 }
 
 #[test]

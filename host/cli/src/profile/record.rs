@@ -76,6 +76,11 @@ impl Role {
     }
 }
 
+struct Call {
+    branch: u32,
+    returns_to: u32,
+}
+
 /// Follows one core.
 #[derive(Default)]
 struct Watcher {
@@ -84,8 +89,8 @@ struct Watcher {
     cycle: u64,
     memory: MemoryCounters,
     latest_branch: u32,
-    /// The program's calls that are under way, each with its return address.
-    calls: Vec<(u32, u32)>,
+    /// The program's calls that are under way.
+    calls: Vec<Call>,
 }
 
 impl Watcher {
@@ -106,7 +111,8 @@ impl Watcher {
         }
         // What follows a call may start with a `nop`, which is not seen.
         let here = next.code.place.address.0;
-        self.calls.pop_if(|it| (it.1..=it.1 + 4).contains(&here));
+        self.calls
+            .pop_if(|it| (it.returns_to..=it.returns_to + 4).contains(&here));
         self.packet.clear();
         (self.cycle, self.memory) = (next.cycle, *next.memory);
     }
@@ -114,7 +120,7 @@ impl Watcher {
     fn stack(&self, address: Option<u32>) -> Stack {
         let mut all = address
             .into_iter()
-            .chain(self.calls.iter().rev().map(|it| it.0));
+            .chain(self.calls.iter().rev().map(|it| it.branch));
         std::array::from_fn(|_| all.next().unwrap_or(0))
     }
 
@@ -141,8 +147,9 @@ impl Watcher {
         let branch = self.packet.iter().find(|it| it.1 == Role::Branch);
         self.latest_branch = branch.map_or(self.latest_branch, |it| it.0);
         for (_, role) in &self.packet {
-            if let Role::Link(after) = *role {
-                self.calls.push((self.latest_branch, after));
+            if let Role::Link(returns_to) = *role {
+                let branch = self.latest_branch;
+                self.calls.push(Call { branch, returns_to });
             }
         }
     }

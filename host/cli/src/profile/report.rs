@@ -47,11 +47,11 @@ impl Profile {
         Ok(Self { device, tallies })
     }
 
-    /// `kernel` comes from the file `source`, and its one launch took `time`.
+    /// `kernel` was built from `source`, unless it came as a binary. Its one launch took `time`.
     pub fn print(
         &self,
         kernel: &Kernel,
-        source: &Path,
+        source: Option<&Path>,
         time: Duration,
         out: &mut impl Write,
     ) -> Result<()> {
@@ -122,13 +122,12 @@ impl Cost {
 }
 
 impl Origin<'_> {
-    fn describe(&self, source: &Path) -> String {
+    fn describe(&self, source: Option<&Path>) -> String {
         let SourceLine { file, line } = match self {
             Self::Line(line) => line,
             Self::Function(name) => return format!("in `{name}`"),
         };
-        let is_main = file == UNNAMED && crate::run::is_source(source);
-        let path = if is_main { source } else { Path::new(file) };
+        let path = source.filter(|_| file == UNNAMED).unwrap_or(file.as_ref());
         let text = path.is_file().then(|| fs::read(path).ok()).flatten();
         let text = String::from_utf8_lossy(text.as_deref().unwrap_or_default());
         let text = text

@@ -8,6 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 use npyz::{DType, NpyFile, Order, WriteOptions, WriterBuilder};
 
 use super::element::Element;
+use crate::files::has_extension;
+
+const NPY: &[&str] = &["npy"];
+/// Files that hold numbers, but not as bare bytes.
+const ENCODED: &[&str] = &["csv", "npz", "tsv", "txt", "wav"];
 
 pub struct Array {
     pub bytes: Vec<u8>,
@@ -17,17 +22,12 @@ pub struct Array {
     shape: Vec<u64>,
 }
 
-fn is_npy(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|it| it.eq_ignore_ascii_case("npy"))
-}
-
 impl Array {
     /// From numbers, or else from the file of that name. `element` is `None` for a struct.
     pub fn read(value: &str, element: Option<Element>) -> Result<Self> {
         let lanes: Vec<_> = value.split(',').map(str::trim).collect();
         if !lanes.iter().all(|it| it.parse::<f64>().is_ok()) {
-            return Self::load(value.as_ref(), element);
+            return Self::load(value.as_ref(), element, "numbers");
         }
         let element = element.context("a struct must come from a file")?;
         Self::flat(element.parse(&lanes)?, element)
@@ -37,7 +37,9 @@ impl Array {
     pub fn for_result(start: &str, element: Option<Element>, global: &[usize]) -> Result<Self> {
         let shape: Vec<usize> = match start.split('x').map(str::parse).collect() {
             Ok(shape) => shape,
-            Err(_) if !start.is_empty() => return Self::load(start.as_ref(), element),
+            Err(_) if !start.is_empty() => {
+                return Self::load(start.as_ref(), element, "a shape such as 64x3");
+            }
             Err(_) if element.is_none() => {
                 bail!("give the size of structs in bytes: out:BYTES=FILE")
             }
@@ -76,9 +78,17 @@ impl Array {
         })
     }
 
-    fn load(path: &Path, element: Option<Element>) -> Result<Self> {
-        let file = fs::read(path).context("not numbers, nor a file that can be read")?;
-        let array = match is_npy(path) {
+    /// `otherwise` is what else could have stood in the file name's place.
+    fn load(path: &Path, element: Option<Element>, otherwise: &str) -> Result<Self> {
+        let file = fs::read(path)
+            .with_context(|| format!("not {otherwise}, nor a file that can be read"))?;
+        if has_extension(path, ENCODED) && element.is_some_and(|it| it.scalar.size > 1) {
+            eprintln!(
+                "warning: {} is read as raw bytes; to pass its numbers, save them as .npy",
+                path.display()
+            );
+        }
+        let array = match has_extension(path, NPY) {
             true => Self::from_npy(&file, element)?,
             false => Self::flat(file, element.unwrap_or(Element::BYTE))?,
         };
@@ -121,7 +131,7 @@ impl Array {
 
     pub fn save(&self, path: &Path) -> Result<()> {
         let mut file = BufWriter::new(File::create(path)?);
-        if is_npy(path) {
+        if has_extension(path, NPY) {
             let header = WriteOptions::new_header_only().dtype(self.dtype.clone());
             header
                 .shape(&self.shape)
