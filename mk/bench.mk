@@ -18,6 +18,6 @@ bench-peers: stage peers test-packages ## Time cpu beside PoCL and Intel; ONLY="
 	@"$(OUT)/release/sidecore-bench" compare $(CONTESTANTS) $(ONLY)
 
 bench-kernels: stage peers tic6x-toolchain ## Time ordinary kernels; ONLY="c66x tuning" picks tables, sets, kernels
-	@scripts/install-packages oclgrind
+	@$(INSTALL_PACKAGES) oclgrind
 	@"$(OUT)/release/sidecore-bench" kernels $(CONTESTANTS) --tic6x "$(TIC6X)" \
 		--clocl "$(STAGE)/bin/clocl" $(if $(SIDECORE_DSPLIB),--dsplib "$(SIDECORE_DSPLIB)") $(ONLY)

@@ -22,7 +22,7 @@ INSTALL_PROGRAM := install -D --compare --mode=755
 INSTALL_DATA := install -D --compare --mode=644
 INSTALL_FIRMWARE = $(INSTALL_DATA) -t "$(DESTINATION)/share/sidecore/firmware" "$(FIRMWARE)"/*
 
-.PHONY: setup build programs native-programs cross-setup cross-examples cross-test install install-firmware stage clean
+.PHONY: setup build programs native-programs cross-setup cross-example cross-test install install-firmware stage clean
 
 setup: ## Install the packages and the Rust toolchain that building needs
 	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES)
@@ -58,8 +58,10 @@ programs: cross-setup
 	@echo "Leaving out clocl, which needs LLVM for $(TARGET): 'make install-compiler' adds it."
 	$(CARGO) build $(CROSS_FLAGS) -p sidecore-cli -p sidecore-opencl
 
-cross-examples:
-	$(CARGO) build $(CROSS_FLAGS) -p sidecore-cli -p sidecore-opencl -p sidecore-runtime --examples
+# With the workspace's versions of crates, so that it shares their builds.
+cross-example: cross-setup
+	@cp Cargo.lock examples/rust
+	$(CARGO) build $(CROSS_FLAGS) --manifest-path examples/rust/Cargo.toml --target-dir "$(OUT)"
 
 # RUNNER starts a program of TARGET. The compiler and the simulator that it uses are this machine's.
 cross-test:

@@ -11,12 +11,12 @@ test-full:: test-simulator
 bench:: bench-simulator
 
 tic6x-toolchain:
-	@scripts/install-packages $(TIC6X_PACKAGES)
+	@$(INSTALL_PACKAGES) $(TIC6X_PACKAGES)
 	@scripts/build-tic6x-toolchain "$(TIC6X)"
 
 test-simulator: setup tic6x-toolchain ## Check the simulator against GCC, objdump and SIDECORE_DSPLIB
-	SIDECORE_TIC6X="$(TIC6X)" cargo test --release -p sidecore-c66x-sim --test outside -- \
+	SIDECORE_TIC6X="$(TIC6X)" $(CARGO) test --release -p sidecore-c66x-sim --test outside -- \
 		--skip generated:: $(ONLY)
 
 bench-simulator: setup ## Measure the simulator's speed
-	cargo bench -p sidecore-c66x-sim --bench speed -- $(ONLY)
+	$(CARGO) bench -p sidecore-c66x-sim --bench speed -- $(ONLY)

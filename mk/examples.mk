@@ -8,12 +8,12 @@ EXAMPLES := $(patsubst %.c,target/%,$(wildcard examples/*.c))
 examples: $(EXAMPLES)
 
 client-packages:
-	@scripts/install-packages $(CLIENT_PACKAGES)
+	@$(INSTALL_PACKAGES) $(CLIENT_PACKAGES)
 
 target/examples/%: examples/%.c | client-packages
 	@mkdir -p $(@D)
 	$(CC) -O2 -Wall -Wextra $(CFLAGS) $< -o $@ -lOpenCL -lm
 
 run: stage examples ## Offload a spectrogram, check it and draw it; SIDECORE_DEVICE picks where
-	@$(if $(findstring qemu,$(SIDECORE_DEVICE)),scripts/install-packages qemu-system-arm)
+	@$(if $(findstring qemu,$(SIDECORE_DEVICE)),$(INSTALL_PACKAGES) qemu-system-arm)
 	@$(ON_STAGE) target/examples/spectrogram examples/spectrogram.cl

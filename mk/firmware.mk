@@ -40,9 +40,9 @@ $(OUT)/firmware/built-in-kernels.out: host/runtime/src/program/built_in.cl $(CLO
 bench:: bench-firmware
 
 bench-firmware: stage ## Count the C66x firmware's cycles from doorbell to reply
-	cargo bench --workspace --bench doorbell
+	$(CARGO) bench --workspace --bench doorbell
 
 test-full:: test-boards
 
 test-boards: stage examples test-packages ## Run the end-to-end tests on c66x with one and eight cores
-	SIDECORE_TEST_DEVICES=c66x@am571x,c66x@k2h cargo test --release --workspace --test end-to-end -- $(ONLY)
+	SIDECORE_TEST_DEVICES=c66x@am571x,c66x@k2h $(CARGO) test --release --workspace --test end-to-end -- $(ONLY)

@@ -7,8 +7,8 @@ test-full:: test-generator
 bench:: bench-functions
 
 test-generator: stage tic6x-toolchain ## Check generated code against GCC; ONLY=torture, calls or listings
-	@scripts/install-packages lib32gcc-12-dev libc6-dev-i386
-	SIDECORE_TIC6X="$(TIC6X)" cargo test --release --workspace --test outside -- \
+	@$(INSTALL_PACKAGES) lib32gcc-12-dev libc6-dev-i386
+	SIDECORE_TIC6X="$(TIC6X)" $(CARGO) test --release --workspace --test outside -- \
 		generated::$(ONLY)
 
 bench-functions: stage tic6x-toolchain ## Count the cycles of C functions beside GCC's

@@ -11,13 +11,13 @@ lint: lint-rust lint-shell lint-python ## Check formatting; run clippy, shellche
 lint-rust: setup
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check examples/rust/{build,src/main}.rs
-	RUSTDOCFLAGS=--deny=warnings cargo doc --no-deps -p sidecore-embed -p sidecore-runtime
+	RUSTDOCFLAGS=--deny=warnings $(CARGO) doc --no-deps -p sidecore-embed -p sidecore-runtime
 	cargo clippy --workspace --all-targets -- --deny warnings
 	cargo clippy $(CORTEX_M_FLAGS) -- --deny warnings
 	cargo clippy $(C66X_FLAGS) -- --deny warnings
 
 lint-shell:
-	@scripts/install-packages shellcheck
+	@$(INSTALL_PACKAGES) shellcheck
 	shellcheck $(SHELL_SCRIPTS)
 
 lint-python: $(LINT_TOOLS)/installed
@@ -27,7 +27,7 @@ lint-python: $(LINT_TOOLS)/installed
 		--cache-dir $(LINT_TOOLS)/cache $(PYTHON_FILES))
 
 $(LINT_TOOLS)/installed: .ci/requirements.txt
-	@scripts/install-packages python3-venv
+	@$(INSTALL_PACKAGES) python3-venv
 	@echo "Installing ruff and mypy into $(@D)"
 	@/usr/bin/python3 -m venv --clear $(@D)
 	@$(@D)/bin/python -m pip install --quiet --requirement $<

@@ -12,8 +12,8 @@ test-full:: test-linux test-armhf test-armhf-compiler
 
 stage-armhf: stage
 	@$(MAKE) install TARGET=$(ARMHF) PREBUILT_FIRMWARE="$(FIRMWARE)" PREFIX=/usr/local DESTDIR="$(ARMHF_STAGE)"
-	@$(MAKE) cross-examples TARGET=$(ARMHF)
-	@$(INSTALL_PROGRAM) "$(OUT)/$(ARMHF)/release/examples/scale" "$(ARMHF_STAGE)/bin/scale-rust"
+	@$(MAKE) cross-example TARGET=$(ARMHF)
+	@$(INSTALL_PROGRAM) "$(OUT)/$(ARMHF)/release/scale" "$(ARMHF_STAGE)/bin/scale-rust"
 
 test-linux: stage-armhf client-packages ## Run the board device under Debian's armhf kernel in QEMU
 	@$(INSTALL_PACKAGES) cpio device-tree-compiler libelf1 qemu-system-arm

@@ -10,7 +10,7 @@ piglit = $(ON_STAGE) SIDECORE_DEVICE=$(1) /usr/bin/python3 tests/piglit/run.py \
 test-full:: test piglit-cpu piglit-qemu piglit-c66x clpeak ## Run the tests, then the slow outside suites
 
 piglit-files: test-packages
-	@scripts/install-packages libegl1 libwaffle-1-0
+	@$(INSTALL_PACKAGES) libegl1 libwaffle-1-0
 	@tests/piglit/fetch "$(PIGLIT)"
 
 piglit-cpu: stage piglit-files ## Run piglit's OpenCL tests on cpu; ONLY=PATTERN picks some
@@ -24,7 +24,7 @@ piglit-c66x: stage piglit-files ## Run them on c66x
 
 # clpeak succeeds even when a measurement fails, so its report is checked too.
 clpeak: stage ## Run clpeak on cpu
-	@scripts/install-packages clpeak
+	@$(INSTALL_PACKAGES) clpeak
 	$(ON_STAGE) SIDECORE_DEVICE=cpu clpeak 2>&1 | tee target/clpeak.log
 	@grep -q 'Kernel launch latency' target/clpeak.log
 	@! grep -E 'Tests skipped|\(-[0-9]+\)' target/clpeak.log

@@ -5,7 +5,7 @@ TEST_PACKAGES := clinfo cmake device-tree-compiler pocl-opencl-icd python3-pyope
 .PHONY: test-packages test
 
 test-packages: client-packages
-	@scripts/install-packages $(TEST_PACKAGES)
+	@$(INSTALL_PACKAGES) $(TEST_PACKAGES)
 
 test: stage examples test-packages ## Run the project's own tests; ONLY=TEXT picks some by name
-	cargo test --release --workspace --no-fail-fast -- $(ONLY)
+	$(CARGO) test --release --workspace --no-fail-fast -- $(ONLY)
