@@ -63,7 +63,7 @@ fn a_struct_may_be_the_only_parameter(cl: &Session) -> Verdict {
     )?;
     assert_eq!(kernel.info(CL_KERNEL_NUM_ARGS).value::<u32>()?, 1);
     cl.run(&mut kernel, 1, &[&[1.5_f64, -2.25]])?;
-    assert_eq!(crate::printf::printed()?, "1.5 -2.25\n");
+    assert_eq!(printed()?, "1.5 -2.25\n");
     Ok(())
 }
 

@@ -82,9 +82,7 @@ fn a_binary_for_one_device_runs_on_every_other() -> Verdict {
 #[apply(on_each_device)]
 fn clocl_writes_a_binary_that_runs(cl: &Session) -> Verdict {
     fs::write("my mirror.cl", MIRROR)?;
-    Command::new(stage().join("bin/clocl"))
-        .args(["--device", &device_names()[0], "my mirror.cl"])
-        .run();
+    installed("clocl").args(["--device", &device_names()[0], "my mirror.cl"]).run();
     check_mirror(cl, &fs::read("my mirror.out")?, "").map(drop)
 }
 

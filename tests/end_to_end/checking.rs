@@ -17,11 +17,9 @@ const OVERRUN_REPORT: &str = "kernel `overrun`, work-item (63, 0, 0): \
     writes 4 bytes at offset 256 of global argument 0 `data`, which has 256 bytes";
 
 /// The application's reports, without what the log puts in front.
-fn reports(mut application: Command, setting: &str) -> Verdict<Vec<String>> {
-    let output = application.env("SIDECORE_CHECK", setting).output()?;
-    let log = String::from_utf8(output.stderr)?;
-    assert!(output.status.success(), "{log}");
-    Ok(log.lines().map(|it| it.split_once("] ").map_or(it, |it| it.1).to_owned()).collect())
+fn reports(mut application: Command, setting: &str) -> Vec<String> {
+    let log = application.env("SIDECORE_CHECK", setting).log();
+    log.lines().map(|it| it.split_once("] ").map_or(it, |it| it.1).to_owned()).collect()
 }
 
 /// Runs each kernel twice, on the middle of a buffer whose ends must stay as they are.
@@ -55,7 +53,7 @@ fn each_mistake_is_reported_once_and_harms_nothing() -> Verdict {
         let report = line.split_once("//! ").map(|it| it.1);
         expected.extend(report.map(|it| format!("<source>:{number}: kernel `{kernel}`, {it}")));
     }
-    same(&reports(start(makes_mistakes), "1")?, expected);
+    same(&reports(start(makes_mistakes), "1"), expected);
     Ok(())
 }
 
@@ -66,7 +64,7 @@ fn makes_none(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn correct_kernels_cause_no_report() -> Verdict {
-    assert_eq!(reports(start(makes_none), "1")?, [""; 0]);
+    assert_eq!(reports(start(makes_none), "1"), [""; 0]);
     Ok(())
 }
 
@@ -90,7 +88,7 @@ fn millions_of_mistakes_are_counted() -> Verdict {
         "<source>:3: kernel `stray`, work-item (5000, 0, 0): reads 4 bytes at offset 0 of \
             global argument 1 `none`, which has 0 bytes (3 times in this launch)",
     ];
-    assert_eq!(reports(start(strays_by_the_million), "1")?, expected);
+    assert_eq!(reports(start(strays_by_the_million), "1"), expected);
     Ok(())
 }
 
@@ -129,12 +127,12 @@ fn the_variable_alone_decides_whatever_is_cached_or_saved() -> Verdict {
     let located = [format!("<source>:2: {OVERRUN_REPORT}")];
     let unlocated = [format!("{OVERRUN_REPORT}; for the line, build the binary with -g")];
     for _cold_and_cached in 0..2 {
-        assert_eq!(reports(start(builds_and_saves), "0")?, [""; 0]);
-        assert_eq!(reports(start(loads), "1")?, unlocated);
-        assert_eq!(reports(start(builds_and_saves), "1")?, located);
-        assert_eq!(reports(start(loads), "1")?, located);
-        assert_eq!(reports(start(loads), "")?, [""; 0]);
+        assert_eq!(reports(start(builds_and_saves), "0"), [""; 0]);
+        assert_eq!(reports(start(loads), "1"), unlocated);
+        assert_eq!(reports(start(builds_and_saves), "1"), located);
+        assert_eq!(reports(start(loads), "1"), located);
+        assert_eq!(reports(start(loads), ""), [""; 0]);
     }
-    assert_eq!(reports(start(compiles_and_links), "1")?, located);
+    assert_eq!(reports(start(compiles_and_links), "1"), located);
     Ok(())
 }

@@ -2,14 +2,9 @@
 
 use support::*;
 
-fn is_dsp() -> bool {
-    device_names() == ["c66x"]
-}
-
 #[apply(on_each_device)]
 fn a_volatile_load_sees_another_cores_atomic(cl: &Session) -> Verdict {
-    let cores: u32 = cl.device.info(CL_DEVICE_MAX_COMPUTE_UNITS).value()?;
-    skip_unless(cores > 1, "it needs two cores")?;
+    skip_unless(cl.device.cores()? > 1, "it needs two cores")?;
     // Each waits for the other, so the first has cached the word before it changes.
     let mut kernel = cl.kernel(
         "kernel void meet(global uint *seen, volatile global uint *arrived) {
@@ -49,17 +44,12 @@ fn private_memory_may_be_far_larger_than_l2(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn profiling_counts_the_cores_own_cycles(cl: &Session) -> Verdict {
     skip_unless(is_dsp(), "only c66x has simulated time")?;
-    let megahertz: u32 = cl.device.info(CL_DEVICE_MAX_CLOCK_FREQUENCY).value()?;
     let queue = cl.context.queue(&cl.device, CL_QUEUE_PROFILING_ENABLE)?;
     let mut kernel =
         cl.kernel("kernel void k(int n) { for (volatile int i = 0; i < n; i++) {} }")?;
     let mut cycles = |rounds: u32| -> Verdict<f64> {
         kernel.set(0, &rounds)?;
-        let event = queue.track().task(&kernel)?;
-        event.wait()?;
-        let time = |name| event.profiling_info(name).value::<u64>();
-        let nanos = time(CL_PROFILING_COMMAND_END)? - time(CL_PROFILING_COMMAND_START)?;
-        Ok(nanos as f64 * f64::from(megahertz) / 1000.0)
+        Ok(cl.cycles_of(&queue.track().task(&kernel)?)? as f64)
     };
     cycles(1)?;
     // Only exact time, by the reported clock, gives a whole number of cycles for a round.

@@ -4,13 +4,6 @@ use std::sync::{Mutex, mpsc};
 
 use support::*;
 
-/// A kernel that adds one to a counter, and that counter.
-pub fn counter(cl: &Session) -> Result<(Kernel, Buffer)> {
-    let (mut kernel, count) = (cl.kernel(INCREMENT)?, cl.zeros::<u32>(1)?);
-    kernel.set(0, &count)?;
-    Ok((kernel, count))
-}
-
 #[apply(on_each_device)]
 fn an_event_names_its_command(cl: &Session) -> Verdict {
     let ((kernel, buffer), other) = (counter(cl)?, cl.zeros::<u32>(1)?);

@@ -1,37 +1,11 @@
 //! A kernel that goes wrong fails its event, and nothing else.
 
 use std::fs;
-use std::sync::mpsc::Receiver;
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 use support::*;
-
-use crate::events::counter;
-use crate::process::start_endless_kernel;
 
 const STORE: &str =
     "kernel void store(uint address) { *(global volatile int *)(size_t)address = 1; }";
-
-/// A session, and the messages for its context's callback.
-pub fn listening() -> Result<(Session, Receiver<String>)> {
-    let device = &Platform::first()?.devices()?[0];
-    let (context, messages) = Context::with_messages(device)?;
-    Ok((Session::within(&context, device)?, messages))
-}
-
-pub fn kill_helpers() -> Verdict {
-    for helper in processes::helpers() {
-        kill(Pid::from_raw(helper.cast_signed()), Signal::SIGKILL)?;
-    }
-    Ok(())
-}
-
-#[track_caller]
-pub fn check_failed(event: &Event) {
-    fails(event.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    assert!(event.status().is_ok_and(i32::is_negative));
-}
 
 #[apply(on_each_device)]
 fn a_wild_store_fails_its_event_and_the_context_goes_on(cl: &Session) -> Verdict {
@@ -104,9 +78,7 @@ fn meets_every_fault() -> Verdict {
 
 #[apply(on_each_device)]
 fn the_callback_and_the_log_name_the_kernel_the_fault_and_the_line() -> Verdict {
-    let output = start(meets_every_fault).output()?;
-    let log = String::from_utf8(output.stderr)?;
-    assert!(output.status.success(), "{log}");
+    let log = start(meets_every_fault).log();
     holds(&log, "kernel `trap` ran into a trap, at <source>:5");
     assert_eq!(log.lines().count(), 12, "{log}");
     Ok(())
@@ -218,12 +190,12 @@ fn the_death_of_the_cores_fails_only_what_they_had_started() -> Verdict {
     // On a device with one core, the other queue's command waits in the same ring.
     let (endless, other) = (start_endless_kernel(&cl)?, cl.context.queue(&cl.device, 0)?);
     let behind = cl.queue.track().task(&increment)?;
-    let has_one_core = cl.device.info(CL_DEVICE_MAX_COMPUTE_UNITS).value::<u32>()? == 1;
+    let has_one_core = cl.device.cores()? == 1;
     let unrelated = other.track().task(&increment)?;
     if !has_one_core {
         unrelated.wait()?;
     }
-    kill_helpers()?;
+    processes::kill_helpers()?;
     check_failed(&endless);
     check_failed(&behind);
     unrelated.wait()?;
@@ -236,7 +208,7 @@ fn the_death_of_the_cores_fails_only_what_they_had_started() -> Verdict {
 #[apply(on_each_device)]
 fn cores_that_die_while_idle_cost_no_command(cl: &Session) -> Verdict {
     still_works(cl)?;
-    kill_helpers()?;
+    processes::kill_helpers()?;
     let is_keeper = |it: fs::DirEntry| {
         fs::read(it.path().join("comm")).is_ok_and(|it| it == b"sidecore-keeper\n")
     };

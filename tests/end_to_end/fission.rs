@@ -4,8 +4,9 @@ use support::*;
 
 use crate::queues::check_that_they_meet;
 
+/// In the type that a partition counts in.
 fn cores(device: &Device) -> Result<isize> {
-    Ok(device.info(CL_DEVICE_MAX_COMPUTE_UNITS).value::<u32>()? as isize)
+    Ok(device.cores()?.cast_signed())
 }
 
 fn single_cores(device: &Device) -> Verdict<Vec<Device>> {

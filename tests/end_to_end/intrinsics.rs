@@ -1,7 +1,6 @@
 //! TI's intrinsics, against their instructions on the simulator.
 
 use std::fs;
-use std::process::Command;
 use std::sync::Arc;
 
 use sidecore_board::Board;
@@ -184,7 +183,7 @@ fn each_agrees_with_its_instruction(cl: &Session) -> Verdict {
 fn the_c66x_uses_an_instruction_if_and_only_if_it_is_proven() -> Verdict {
     let intrinsics = Intrinsic::all();
     fs::write("all.cl", source(&intrinsics))?;
-    Command::new(stage().join("bin/clocl")).args(["--keep", "all.cl"]).run();
+    installed("clocl").args(["--keep", "all.cl"]).run();
     let listing = fs::read_to_string("all.s")?;
     let mut wrong = Vec::new();
     for intrinsic in &intrinsics {

@@ -8,8 +8,7 @@ use nix::sys::signal::{Signal, kill, raise};
 use nix::unistd::Pid;
 use support::*;
 
-use crate::faults::listening;
-use crate::process::{check_that_helpers_end, start_endless_kernel};
+use crate::process::check_that_helpers_end;
 
 /// The preprocessor would take years over this, in little memory.
 fn endless_source() -> String {

@@ -1,7 +1,6 @@
 //! Input that is far too large or too deep gets an error, and what users bring does not.
 
 use std::fs;
-use std::process::Command;
 
 use support::*;
 
@@ -36,7 +35,7 @@ fn options_may_be_long_but_not_endless(cl: &Session) -> Verdict {
 fn a_board_file_that_is_endless_or_too_deep_is_refused() -> Verdict {
     fs::write("deep.toml", format!("version = {}", "[".repeat(500_000)))?;
     for (file, reason) in [("/dev/zero", "larger than 1 MiB"), ("deep.toml", "recursion")] {
-        let mut info = Command::new(stage().join("bin/sidecore"));
+        let mut info = installed("sidecore");
         let output = info.arg("info").env("SIDECORE_BOARD", file).output()?;
         assert_eq!(output.status.code(), Some(1));
         let complaint = String::from_utf8(output.stderr)?;

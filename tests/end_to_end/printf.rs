@@ -1,13 +1,6 @@
 //! `printf` in kernels.
 
-use std::{fs, io};
-
 use support::*;
-
-/// All that has reached the test's standard output, which is a file.
-pub fn printed() -> io::Result<String> {
-    fs::read_to_string("/proc/self/fd/1")
-}
 
 /// Each case is the arguments of a call and what it must have printed when its event completes.
 fn check(cl: &Session, cases: &[(&str, &str)]) -> Verdict {

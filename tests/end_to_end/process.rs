@@ -9,24 +9,6 @@ use std::{fs, thread};
 use nix::sys::signal::{Signal, raise};
 use support::*;
 
-pub fn start_endless_kernel(cl: &Session) -> Verdict<Event> {
-    let (mut kernel, flag) = (
-        cl.kernel("kernel void k(global volatile int *go) { while (!*go); }")?,
-        cl.zeros::<i32>(1)?,
-    );
-    kernel.set(0, &flag)?;
-    let event = cl.queue.track().task(&kernel)?;
-    cl.queue.flush()?;
-    Ok(event)
-}
-
-/// Compiles a C program from `tests/programs`.
-pub fn c_program(name: &str) -> Command {
-    let source = repository().join(format!("tests/programs/{name}.c"));
-    Command::new("cc").arg(source).args(["-Wall", "-Werror", "-o", name, "-lOpenCL"]).run();
-    Command::new(Path::new(".").join(name))
-}
-
 #[apply(on_each_device)]
 fn an_idle_context_uses_no_cpu(cl: &Session) -> Verdict {
     still_works(cl)?;
@@ -43,7 +25,7 @@ fn an_idle_context_uses_no_cpu(cl: &Session) -> Verdict {
     still_works(cl)
 }
 
-pub fn record_helpers(cl: &Session) -> Verdict {
+fn record_helpers(cl: &Session) -> Verdict {
     still_works(cl)?;
     let helpers: Vec<_> = processes::helpers().iter().map(u32::to_string).collect();
     Ok(fs::write("helpers", helpers.join(" "))?)

@@ -1,7 +1,7 @@
 //! `sidecore run --profile`.
 
 use std::fs;
-use std::process::{Command, Output};
+use std::process::Command;
 
 use support::*;
 
@@ -24,22 +24,20 @@ const ITEMS: u64 = 4;
 /// What the firmware may add to a launch.
 const OVERHEAD: u64 = 6000;
 
-fn run(file: &str, device: &str, board: &str, [often, seldom]: [u32; 2]) -> Verdict<Output> {
+fn run(file: &str, board: &str, [often, seldom]: [u32; 2]) -> Verdict<Command> {
     fs::write("my k.cl", SOURCE)?;
     let values = format!("k --global {ITEMS} --local 1 out=- out:65536=unused {often} {seldom}");
-    let mut command = Command::new(stage().join("bin/sidecore"));
+    let mut command = installed("sidecore");
     command.args(["run", "--profile", file]).args(values.split(' '));
-    Ok(command.env("SIDECORE_DEVICE", device).env("SIDECORE_BOARD", board).output()?)
+    command.env("SIDECORE_DEVICE", "c66x").env("SIDECORE_BOARD", board);
+    Ok(command)
 }
 
 struct Profile(String);
 
 impl Profile {
     fn of(file: &str, board: &str, rounds: [u32; 2]) -> Verdict<Self> {
-        let output = run(file, "c66x", board, rounds)?;
-        let profile = Self(String::from_utf8(output.stderr)?);
-        assert!(output.status.success(), "{}", profile.0);
-        Ok(profile)
+        Ok(Self(run(file, board, rounds)?.log()))
     }
 
     /// The sums of the cycles and of the misses of L1D, over the rows that hold `text`.
@@ -85,11 +83,10 @@ fn cycles_and_misses_go_to_the_lines_that_cause_them() -> Verdict {
 
 #[apply(once)]
 fn what_cannot_be_profiled_says_why() -> Verdict {
-    let output = run("my k.cl", "cpu", "am572x", [1, 0])?;
-    assert!(!output.status.success());
-    holds(&String::from_utf8(output.stderr)?, "SIDECORE_DEVICE=c66x");
+    let refusal = run("my k.cl", "am572x", [1, 0])?.env("SIDECORE_DEVICE", "cpu").refusal();
+    holds(&refusal, "SIDECORE_DEVICE=c66x");
 
-    Command::new(stage().join("bin/clocl")).arg("my k.cl").run();
+    installed("clocl").arg("my k.cl").run();
     let profile = Profile::of("my k.out", "am572x", [100, 0])?;
     assert_eq!(profile.sums("in `"), profile.sums("total"));
     holds(&profile.0, "build it with -g");

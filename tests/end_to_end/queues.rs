@@ -2,8 +2,6 @@
 
 use support::*;
 
-use crate::events::counter;
-
 /// Folds a number into a running hash, so that any change of order shows.
 const FOLD: &str = "kernel void fold(global uint *hash, uint step) {
     hash[get_global_id(0)] = hash[get_global_id(0)] * 31 + step;
@@ -145,8 +143,7 @@ pub fn check_that_they_meet(cl: &Session, queues: [&Queue; 2]) -> Verdict {
 
 #[apply(on_each_device)]
 fn independent_commands_run_at_once_on_different_cores(cl: &Session) -> Verdict {
-    let cores: u32 = cl.device.info(CL_DEVICE_MAX_COMPUTE_UNITS).value()?;
-    skip_unless(cores > 1, "the device has one core")?;
+    skip_unless(cl.device.cores()? > 1, "the device has one core")?;
     let queue = out_of_order(cl)?;
     check_that_they_meet(cl, [&queue, &queue])?;
     check_that_they_meet(cl, [&cl.queue, &cl.context.queue(&cl.device, 0)?])

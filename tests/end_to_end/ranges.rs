@@ -62,13 +62,13 @@ fn a_local_size_is_chosen_for_any_range(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn the_chosen_local_size_gives_every_core_work(cl: &Session) -> Verdict {
-    let cores: u32 = cl.device.info(CL_DEVICE_MAX_COMPUTE_UNITS).value()?;
+    let cores = cl.device.cores()?;
     skip_unless(cores > 1, "the device has one core")?;
     let mut kernel = cl
         .kernel("kernel void k(global uint *out) { out[get_global_id(0)] = get_num_groups(0); }")?;
     for items_per_core in [64, 4096] {
-        let groups = cl.results::<u32, 1>(&mut kernel, items_per_core * cores as usize, &[])?[0];
-        assert!(groups >= cores, "{groups} groups of {items_per_core} for {cores} cores");
+        let groups = cl.results::<u32, 1>(&mut kernel, items_per_core * cores, &[])?[0];
+        assert!(groups as usize >= cores, "{groups} groups of {items_per_core} for {cores} cores");
     }
     Ok(())
 }

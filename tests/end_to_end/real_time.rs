@@ -2,8 +2,6 @@
 
 use support::*;
 
-use crate::process::c_program;
-
 #[apply(on_each_device)]
 fn a_steady_stream_neither_allocates_nor_waits_for_a_build() -> Verdict {
     let installation = Installation::with_compiler_prologue(

@@ -2,25 +2,14 @@
 
 use std::fs;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::Command;
 
 use support::*;
 
-use crate::printf::printed;
-
 const CALLS_F: &str = "int f(int); kernel void k(global int *out) { *out = f(20); }";
 
-pub fn fixture(name: &str) -> PathBuf {
-    repository().join("tests/programs/ti").join(name)
-}
-
-pub fn is_dsp() -> bool {
-    device_names()[0].starts_with("c66x")
-}
-
 fn tool(name: &str, arguments: &str) {
-    Command::new(stage().join("bin/clocl")).arg0(name).args(arguments.split(' ')).run();
+    installed("clocl").arg0(name).args(arguments.split(' ')).run();
 }
 
 fn f_of_20(cl: &Session, options: &str) -> Verdict<i32> {
@@ -29,7 +18,7 @@ fn f_of_20(cl: &Session, options: &str) -> Verdict<i32> {
 
 #[apply(on_each_device)]
 fn the_language_is_that_of_tis_compiler(cl: &Session) -> Verdict {
-    fs::copy(fixture("language.c"), "language.c")?;
+    fs::copy(ti_sample("language.c"), "language.c")?;
     let source = "kernel void k(global int *out) {
         out[get_global_id(0)] = answer(get_global_id(0), 5);
     }";
@@ -42,7 +31,7 @@ fn the_language_is_that_of_tis_compiler(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn the_library_agrees_with_the_hosts(cl: &Session) -> Verdict {
-    fs::copy(fixture("library.c"), "library.c")?;
+    fs::copy(ti_sample("library.c"), "library.c")?;
     Command::new("cc").args(["library.c", "-lm"]).run();
     let expected = Command::new("./a.out").run();
     let source = "kernel void k(global char *text) { describe(text); }";

@@ -5,8 +5,6 @@ use std::thread;
 
 use support::*;
 
-use crate::events::counter;
-
 const THREADS: usize = 8;
 
 /// Starts the threads together, gives each its number, and returns their results.

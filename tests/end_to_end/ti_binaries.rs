@@ -7,8 +7,6 @@ use sidecore_c66x_isa::{ReferenceKind, assemble_relocatable};
 use support::*;
 use zerocopy::IntoBytes;
 
-use crate::standard_c::{fixture, is_dsp};
-
 const TEXT: u32 = 0x8000_0000;
 const DATA: u32 = 0x8001_0000;
 /// The second is what `scale` multiplies by.
@@ -55,7 +53,7 @@ fn elf(kind: u16, sections: &[(&str, Option<u32>, &[u8])]) -> Vec<u8> {
 }
 
 fn bitcode() -> Verdict<Vec<u8>> {
-    Command::new("llvm-as-22").arg(fixture("kernels.ll")).args(["-o", "kernels.bc"]).run();
+    Command::new("llvm-as-22").arg(ti_sample("kernels.ll")).args(["-o", "kernels.bc"]).run();
     Ok(fs::read("kernels.bc")?)
 }
 
@@ -99,7 +97,7 @@ fn executable(assembly: &str) -> Verdict<Vec<u8>> {
 }
 
 fn usual_executable() -> Verdict<Vec<u8>> {
-    executable(&fs::read_to_string(fixture("text.s"))?)
+    executable(&fs::read_to_string(ti_sample("text.s"))?)
 }
 
 /// As TI's CL_PROGRAM_BINARIES gives it.
@@ -151,7 +149,7 @@ fn objects_and_libraries_link(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn a_call_of_sys_bios_is_named(cl: &Session) -> Verdict {
     skip_unless(is_dsp(), "only the C66x takes the machine code")?;
-    let assembly = fs::read_to_string(fixture("text.s"))?;
+    let assembly = fs::read_to_string(ti_sample("text.s"))?;
     let binary = executable(&assembly.replace("abs,b3", "ti_sysbios_knl_Task_yield__E,b3"))?;
     let program = from_binary(cl, &binary)?;
     fails(program.build(""), CL_BUILD_PROGRAM_FAILURE);

@@ -4,8 +4,6 @@ use std::sync::mpsc;
 
 use support::*;
 
-const CL_MEM_USE_MSMC_TI: cl_mem_flags = 1 << 20;
-const CL_DEVICE_MSMC_MEM_SIZE_TI: u32 = 0x4060;
 const ADDRESS: &str = "kernel void address(global uint *out, global uint *of) { *out = (uint)of; }";
 
 fn allocated(words: &[u32]) -> Verdict<HostMemory> {
@@ -161,7 +159,7 @@ fn on_chip_buffers_have_the_boards_room() -> Verdict {
     for (board, size, address) in boards {
         let report = start(uses_an_on_chip_buffer).env("SIDECORE_BOARD", board).run();
         holds(&report, &format!("{size:#x} at"));
-        if device_names() == ["c66x"] {
+        if is_dsp() {
             holds(&report, &format!("at {address:#x}"));
         }
     }

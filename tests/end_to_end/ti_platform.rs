@@ -1,7 +1,6 @@
 //! The names, variables, devices and built-in kernels that TI's programs look for.
 
 use std::ffi::c_void;
-use std::process::Command;
 use std::sync::Barrier;
 use std::time::Duration;
 use std::{fs, path, slice, thread};
@@ -37,7 +36,7 @@ fn the_names_hold_tis_and_own_up_to_simulation(cl: &Session) -> Verdict {
 
 #[apply(application)]
 fn is_narrowed(cl: &Session) -> Verdict {
-    assert_eq!(cl.device.info(CL_DEVICE_MAX_COMPUTE_UNITS).value::<u32>()?, 1);
+    assert_eq!(cl.device.cores()?, 1);
     assert_eq!(cl.device.info(CL_DEVICE_MAX_WORK_GROUP_SIZE).value::<usize>()?, 48);
     assert_eq!(cl.device.info(CL_DEVICE_MAX_MEM_ALLOC_SIZE).value::<u64>()?, 100_000);
     fails(cl.context.buffer(0, 100_001), CL_INVALID_BUFFER_SIZE);
@@ -73,9 +72,7 @@ fn a_variable_with_a_bad_value_is_named() -> Verdict {
         ("TI_OCL_COMPUTE_UNIT_LIST", "99"),
         ("TI_OCL_WG_SIZE_LIMIT", "0"),
     ] {
-        let output = start(prints_its_names).env(name, value).output()?;
-        assert!(!output.status.success());
-        holds(&String::from_utf8_lossy(&output.stderr), &format!("{name} is `{value}`"));
+        holds(&start(prints_its_names).env(name, value).refusal(), &format!("{name} is `{value}`"));
     }
     Ok(())
 }
@@ -118,7 +115,7 @@ fn as_a_drop_in_a_user_events_callbacks_come_before_its_commands() -> Verdict {
 fn rounds_a_product_before_adding(cl: &Session) -> Verdict {
     let source = "kernel void k(global float *out, float a, float c) { *out = a * a + c; }";
     fs::write("k.cl", source)?;
-    Command::new(stage().join("bin/clocl")).arg("k.cl").run();
+    installed("clocl").arg("k.cl").run();
     let (rebuilt, a) = (from_binary(cl, &fs::read("k.out")?)?, 1.0 + 0.5_f32.powi(13));
     rebuilt.build("")?;
     for mut kernel in [cl.kernel(source)?, rebuilt.kernel("k")?] {
@@ -201,13 +198,10 @@ fn runs_the_built_in_kernels(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn the_generic_built_in_kernels_run_and_tidls_are_refused_by_name() -> Verdict {
-    let mut application = match device_names() == ["c66x"] {
+    let mut application = match is_dsp() {
         true => Installation::without_compiler()?.start(runs_the_built_in_kernels),
         false => start(runs_the_built_in_kernels),
     };
-    let output = application.output()?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{errors}");
-    holds(&errors, "`ocl_tidl_setup` is part of TIDL");
+    holds(&application.log(), "`ocl_tidl_setup` is part of TIDL");
     Ok(())
 }

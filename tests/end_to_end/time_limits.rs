@@ -4,13 +4,6 @@ use std::sync::mpsc;
 
 use support::*;
 
-use crate::events::counter;
-use crate::faults::{check_failed, listening};
-use crate::process::start_endless_kernel;
-
-const CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI: u64 = 1 << 20;
-const CL_ERROR_KERNEL_TIMEOUT_TI: i32 = -7103;
-
 const STUCK: &str = "kernel void spin(global volatile int *go) {
         while (!*go);
     }
@@ -51,7 +44,7 @@ fn the_message_has_the_line_at_which_it_was_stuck() -> Verdict {
     let (mut kernel, flag) = (cl.build(STUCK, "-g")?.kernel("spin")?, cl.zeros::<i32>(1)?);
     kernel.set(0, &flag)?;
     // Long enough to reach the loop, however busy the host is.
-    kernel.set_timeout_ms(if device_names() == ["c66x"] { 3 } else { 1000 })?;
+    kernel.set_timeout_ms(if is_dsp() { 3 } else { 1000 })?;
     let (queue, (told, status)) = (limited_queue(&cl)?, mpsc::channel());
     queue.track().task(&kernel)?.on(CL_COMPLETE, move |status| _ = told.send(status))?;
     // The callback has been told, so this has nothing to add.
@@ -91,8 +84,7 @@ fn runs_out_of_time(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn the_environment_limits_every_kernel() -> Verdict {
     start(runs_out_of_time).env("TI_OCL_KERNEL_TIMEOUT_COMPUTE_UNIT", "5").run();
-    let refused =
-        start(runs_out_of_time).env("TI_OCL_KERNEL_TIMEOUT_COMPUTE_UNIT", "5s").output()?;
-    holds(&String::from_utf8(refused.stderr)?, "`5s`, not a whole number of milliseconds");
+    let refused = start(runs_out_of_time).env("TI_OCL_KERNEL_TIMEOUT_COMPUTE_UNIT", "5s").refusal();
+    holds(&refused, "`5s`, not a whole number of milliseconds");
     Ok(())
 }

@@ -83,13 +83,12 @@ fn a_trace_shows_builds_transfers_caches_and_cores() -> Verdict {
         assert!(row.is_sorted_by(|a, b| times(a).1 <= times(b).0), "slices overlap");
     }
 
-    let is_dsp = device_names() == ["c66x"];
     let invalidations = trace.slices("cache", "invalidate");
     let on_cores = invalidations.iter().filter(|it| trace.row_of(it).starts_with("core ")).count();
     let on_host = invalidations.len() - on_cores;
     let write_backs = trace.slices("cache", "write back").len();
-    assert_eq!([on_cores, on_host, write_backs].map(|it| it > 0), [is_dsp; 3]);
-    assert!(!is_dsp || rows.len() == 2, "both DSPs share the work");
+    assert_eq!([on_cores, on_host, write_backs].map(|it| it > 0), [is_dsp(); 3]);
+    assert!(!is_dsp() || rows.len() == 2, "both DSPs share the work");
 
     let again = Trace::of(start(works))?;
     assert_eq!(["build", "clocl"].map(|it| again.slices("build", it).len()), [1, 0]);
@@ -133,9 +132,8 @@ fn a_second_process_writes_a_file_of_its_own() -> Verdict {
 #[apply(once)]
 fn a_trace_that_cannot_be_written_is_only_reported() -> Verdict {
     for file in ["no such folder/trace.json", "/dev/full"] {
-        let output = start(works).env("SIDECORE_TRACE", file).output()?;
-        assert!(output.status.success());
-        holds(&String::from_utf8(output.stderr)?, &format!("SIDECORE_TRACE: cannot write {file}"));
+        let log = start(works).env("SIDECORE_TRACE", file).log();
+        holds(&log, &format!("SIDECORE_TRACE: cannot write {file}"));
     }
     Ok(())
 }

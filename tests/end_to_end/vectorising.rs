@@ -1,6 +1,5 @@
 //! Items that run side by side compute what they do one by one, which `-cl-opt-disable` asks for.
 
-use std::process::Command;
 use std::{env, fs};
 
 use support::*;
@@ -58,7 +57,7 @@ fn builds(cl: &Session, source: &str) -> Verdict<Vec<(&'static str, Kernel)>> {
     if env::var("SIDECORE_DEVICE")? == "cpu" {
         fs::write("k.cl", source)?;
         for level in ["x86-64", "x86-64-v3"] {
-            Command::new(stage().join("bin/clocl")).args(["--device", level, "k.cl"]).run();
+            installed("clocl").args(["--device", level, "k.cl"]).run();
             let program = from_binary(cl, &fs::read("k.out")?)?;
             program.build("")?;
             builds.push((level, program.kernel("k")?));

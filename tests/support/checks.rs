@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use opencl_client::{Error, Result};
+use opencl_client::sys::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+use opencl_client::{Error, Event, Result};
 
 /// How long to wait for what must happen. Only a hang takes this long.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
@@ -14,6 +15,12 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
 #[track_caller]
 pub fn fails<T>(result: Result<T>, code: i32) {
     assert_eq!(result.err(), Some(Error(code)));
+}
+
+#[track_caller]
+pub fn check_failed(event: &Event) {
+    fails(event.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    assert!(event.status().is_ok_and(i32::is_negative));
 }
 
 #[track_caller]

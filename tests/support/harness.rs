@@ -72,6 +72,16 @@ pub fn device_names() -> Vec<String> {
     list.split(',').map(String::from).collect()
 }
 
+/// In a test, whether the platform's only device is a C66x.
+pub fn is_dsp() -> bool {
+    device_names() == ["c66x"]
+}
+
+/// All that has reached the test's standard output, which is a file.
+pub fn printed() -> io::Result<String> {
+    fs::read_to_string("/proc/self/fd/1")
+}
+
 pub fn main() -> ExitCode {
     match &env::args().collect::<Vec<_>>()[1..] {
         [flag, path] if flag == ENTRY_FLAG => run_here(path),

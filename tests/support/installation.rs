@@ -11,9 +11,19 @@ pub fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
+/// A file of `tests/programs/ti`.
+pub fn ti_sample(name: &str) -> PathBuf {
+    repository().join("tests/programs/ti").join(name)
+}
+
 /// Where `make stage` installs.
 pub fn stage() -> &'static Path {
     Path::new(env!("SIDECORE_PREFIX"))
+}
+
+/// Runs one of the staged programs.
+pub fn installed(program: &str) -> Command {
+    Command::new(stage().join("bin").join(program))
 }
 
 /// The staged folder that takes the place of TI OpenCL.

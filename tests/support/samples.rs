@@ -1,6 +1,8 @@
 //! Small programs and data for the tests that are about something else.
 
-use opencl_client::{Program, Result, Session};
+use std::sync::mpsc::Receiver;
+
+use opencl_client::{Buffer, Context, Event, Kernel, Platform, Program, Result, Session};
 
 use crate::{Verdict, same};
 
@@ -31,6 +33,31 @@ pub fn still_works(cl: &Session) -> Verdict {
     cl.run(&mut cl.kernel(INCREMENT)?, 64, &[&data])?;
     same(&cl.read::<u32>(&data)?, 1..=64);
     Ok(())
+}
+
+/// A kernel that adds one to a counter, and that counter.
+pub fn counter(cl: &Session) -> Result<(Kernel, Buffer)> {
+    let (mut kernel, count) = (cl.kernel(INCREMENT)?, cl.zeros::<u32>(1)?);
+    kernel.set(0, &count)?;
+    Ok((kernel, count))
+}
+
+/// A session, and the messages for its context's callback.
+pub fn listening() -> Result<(Session, Receiver<String>)> {
+    let device = &Platform::first()?.devices()?[0];
+    let (context, messages) = Context::with_messages(device)?;
+    Ok((Session::within(&context, device)?, messages))
+}
+
+pub fn start_endless_kernel(cl: &Session) -> Verdict<Event> {
+    let (mut kernel, flag) = (
+        cl.kernel("kernel void k(global volatile int *go) { while (!*go); }")?,
+        cl.zeros::<i32>(1)?,
+    );
+    kernel.set(0, &flag)?;
+    let event = cl.queue.track().task(&kernel)?;
+    cl.queue.flush()?;
+    Ok(event)
 }
 
 pub fn ascending(length: u32) -> Vec<u32> {

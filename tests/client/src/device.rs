@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use opencl_sys::{CL_DEVICE_TYPE_ALL, cl_device_partition_property, cl_device_type};
+use opencl_sys::*;
 
 use crate::call::handles;
 use crate::{Query, Result};
@@ -45,6 +45,10 @@ impl Platform {
 handle!(Device, clRetainDevice, clReleaseDevice, clGetDeviceInfo);
 
 impl Device {
+    pub fn cores(&self) -> Result<usize> {
+        Ok(self.info(CL_DEVICE_MAX_COMPUTE_UNITS).value::<u32>()? as usize)
+    }
+
     /// `properties` lacks its final zero.
     pub fn partition(&self, properties: &[cl_device_partition_property]) -> Result<Vec<Self>> {
         let properties = [properties, &[0]].concat();

@@ -6,7 +6,7 @@ use std::ptr::{self, null};
 use zerocopy::{Immutable, IntoBytes};
 
 use crate::call::handles;
-use crate::{Buffer, Device, Error, Platform, Program, Query, Result};
+use crate::{Buffer, Device, Program, Query, Result};
 
 handle!(Kernel, clRetainKernel, clReleaseKernel, clGetKernelInfo);
 
@@ -65,19 +65,6 @@ impl Kernel {
 
     pub fn set_all(&mut self, arguments: &[&dyn Argument]) -> Result {
         (0..).zip(arguments).try_for_each(|(index, &argument)| self.set(index, argument))
-    }
-
-    /// TI's `__ti_set_kernel_timeout_ms`. Fails if the platform does not have it.
-    pub fn set_timeout_ms(&mut self, milliseconds: u32) -> Result {
-        let (platform, name) = (Platform::first()?.id(), c"__ti_set_kernel_timeout_ms".as_ptr());
-        let platform = ptr::with_exposed_provenance_mut(platform);
-        let address = crate::api().clGetExtensionFunctionAddressForPlatform(platform, name);
-        // SAFETY: that is the function's type.
-        let function: Option<unsafe extern "C" fn(*mut c_void, u32) -> i32> =
-            unsafe { std::mem::transmute(address.unwrap_or_default()) };
-        let function = function.ok_or(Error(opencl_sys::CL_INVALID_OPERATION))?;
-        // SAFETY: the handle is a live kernel.
-        Error::check(unsafe { function(self.0, milliseconds) })
     }
 
     /// A new kernel with the same arguments.

@@ -1,7 +1,7 @@
 //! A thin client of the system's OpenCL loader, which knows nothing of Sidecore.
 //!
-//! A method makes one OpenCL call and checks none of its arguments, so that tests can pass wrong
-//! ones and benchmarks time only the implementation.
+//! Outside [`Session`], a method makes one OpenCL call and checks none of its arguments, so that
+//! tests can pass wrong ones and benchmarks time only the implementation.
 
 #[macro_use]
 mod call;
@@ -18,7 +18,7 @@ mod query;
 mod queue;
 mod range;
 mod session;
-mod ti;
+pub mod ti;
 
 pub use buffer::{Buffer, HostMemory};
 pub use call::{Error, Result, api};

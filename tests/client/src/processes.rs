@@ -3,6 +3,7 @@
 use std::time::Duration;
 use std::{fs, process};
 
+use nix::sys::signal::{Signal, kill};
 use nix::time::clock_getcpuclockid;
 use nix::unistd::Pid;
 
@@ -22,6 +23,10 @@ pub fn helpers() -> Vec<u32> {
         }
     }
     found
+}
+
+pub fn kill_helpers() -> nix::Result<()> {
+    helpers().into_iter().try_for_each(|it| kill(Pid::from_raw(it.cast_signed()), Signal::SIGKILL))
 }
 
 pub fn is_alive(id: u32) -> bool {

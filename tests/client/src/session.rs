@@ -1,9 +1,10 @@
 //! The objects that nearly every program starts with, and short cuts over them.
 
-use opencl_sys::CL_MEM_SIZE;
+use opencl_sys::*;
 
 use crate::{
-    Argument, Buffer, Context, Device, Kernel, Plain, Platform, Program, Queue, Range, Result,
+    Argument, Buffer, Context, Device, Event, Kernel, Plain, Platform, Program, Queue, Range,
+    Result,
 };
 
 /// One device, with a context and an in-order queue.
@@ -61,6 +62,15 @@ impl Session {
         let mut data = vec![T::new_zeroed(); size / size_of::<T>()];
         self.queue.enqueue().read(buffer, 0, &mut data)?;
         Ok(data)
+    }
+
+    /// Waits for a command of a profiling queue, and gives its time by the device's clock.
+    pub fn cycles_of(&self, event: &Event) -> Result<u64> {
+        event.wait()?;
+        let at = |moment| event.profiling_info(moment).value::<u64>();
+        let megahertz: u32 = self.device.info(CL_DEVICE_MAX_CLOCK_FREQUENCY).value()?;
+        let nanoseconds = at(CL_PROFILING_COMMAND_END)? - at(CL_PROFILING_COMMAND_START)?;
+        Ok(nanoseconds * u64::from(megahertz) / 1000)
     }
 
     /// Sets the arguments, launches the kernel and waits for it.

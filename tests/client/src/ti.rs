@@ -1,11 +1,31 @@
-//! TI's extension functions, found through the loader.
+//! TI's extensions. Their functions are found through the loader, at each call.
 
 use std::ffi::{CStr, c_int, c_void};
 use std::mem::transmute_copy;
 use std::ptr::NonNull;
 use std::slice;
 
-use crate::{HostMemory, Platform, api};
+use opencl_sys::{cl_command_queue_properties, cl_device_info, cl_int, cl_kernel, cl_mem_flags};
+
+use crate::{Error, HostMemory, Kernel, Platform, Result, api};
+
+pub const CL_DEVICE_MSMC_MEM_SIZE_TI: cl_device_info = 0x4060;
+pub const CL_MEM_USE_MSMC_TI: cl_mem_flags = 1 << 20;
+pub const CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI: cl_command_queue_properties = 1 << 20;
+pub const CL_ERROR_KERNEL_ABORT_TI: cl_int = -7101;
+pub const CL_ERROR_KERNEL_EXIT_TI: cl_int = -7102;
+pub const CL_ERROR_KERNEL_TIMEOUT_TI: cl_int = -7103;
+
+impl Kernel {
+    /// Calls the first platform's `__ti_set_kernel_timeout_ms`.
+    pub fn set_timeout_ms(&mut self, milliseconds: u32) -> Result {
+        let platform = Platform::first()?;
+        // SAFETY: it has this type.
+        let set: extern "C" fn(cl_kernel, u32) -> cl_int =
+            unsafe { platform.function(c"__ti_set_kernel_timeout_ms") };
+        Error::check(set(self.0, milliseconds))
+    }
+}
 
 impl Platform {
     /// # Safety

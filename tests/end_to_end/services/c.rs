@@ -1,13 +1,10 @@
 //! The same from C, and C's variables in TI's sections.
 
 use std::fs;
-use std::process::Command;
 
 use support::*;
 
-use super::{Checked, EXITED, cores};
-use crate::printf::printed;
-use crate::standard_c::is_dsp;
+use super::Checked;
 
 const C: &str = r#"
 #include <dsp_c.h>
@@ -52,7 +49,7 @@ fn files() -> Verdict<Vec<&'static str>> {
     if !is_dsp() {
         return Ok(vec!["f.c"]);
     }
-    Command::new(stage().join("bin/clocl")).args(["--bare", "f.c", "-o", "f.o"]).run();
+    installed("clocl").args(["--bare", "f.c", "-o", "f.o"]).run();
     Ok(vec!["f.c", "f.o"])
 }
 
@@ -61,9 +58,9 @@ fn each_core_keeps_its_own_mem_l2_for_each_program(cl: &Session) -> Verdict {
     let all = cl.device.info(CL_DEVICE_LOCAL_MEM_SIZE).value::<u64>()? as usize;
     for file in files()? {
         let programs = [Checked::with(cl, KERNELS, file)?, Checked::with(cl, KERNELS, file)?];
-        let visits = [cl.zeros::<i32>(cores(cl)?)?, cl.zeros::<i32>(cores(cl)?)?];
+        let visits = [cl.zeros::<i32>(cl.device.cores()?)?, cl.zeros::<i32>(cl.device.cores()?)?];
         for (program, visits) in programs.iter().zip(&visits).cycle().take(6) {
-            program.run("count", 2 * cores(cl)?, &[visits])?;
+            program.run("count", 2 * cl.device.cores()?, &[visits])?;
             program.run("fill", 8, &[&Local(8192), &2048])?;
         }
         assert!(!is_dsp() || !cl.read::<i32>(&visits[0])?.contains(&0), "every DSP takes part");
@@ -78,7 +75,10 @@ fn each_core_keeps_its_own_mem_l2_for_each_program(cl: &Session) -> Verdict {
 fn c_calls_the_same_functions(cl: &Session) -> Verdict {
     let (files, data) = (files()?, cl.context.buffer_from(&ascending(100))?);
     for file in &files {
-        assert_eq!(Checked::with(cl, KERNELS, file)?.failure("everything", 1, &[&data])?, EXITED);
+        assert_eq!(
+            Checked::with(cl, KERNELS, file)?.failure("everything", 1, &[&data])?,
+            CL_ERROR_KERNEL_EXIT_TI
+        );
     }
     assert_eq!(printed()?, "90 91 32768\n".repeat(files.len()));
     Ok(())

@@ -2,7 +2,7 @@
 
 use support::*;
 
-use super::{ABORTED, Checked, cores};
+use super::Checked;
 
 const SOURCE: &str = "
 void abort(void);
@@ -66,7 +66,7 @@ fn l1d_serves_as_scratch_until_the_launch_ends(cl: &Session) -> Verdict {
     let program = Checked::new(cl, SOURCE)?;
     program.run("l1d", 8, &[&cl.context.buffer_from(&ascending(8))?])?;
     program.run("usual", 64, &[])?;
-    assert_eq!(program.failure("shrink_and_abort", 4, &[])?, ABORTED);
+    assert_eq!(program.failure("shrink_and_abort", 4, &[])?, CL_ERROR_KERNEL_ABORT_TI);
     program.run("usual", 64, &[])
 }
 
@@ -83,7 +83,7 @@ fn l2_scratch_is_what_locals_and_the_cache_leave(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn each_flush_shows_another_cores_stores(cl: &Session) -> Verdict {
-    skip_unless(cores(cl)? > 1, "it needs two cores")?;
+    skip_unless(cl.device.cores()? > 1, "it needs two cores")?;
     let program = Checked::new(cl, SOURCE)?;
     for how in 0..4 {
         program.run("pass_on", 2, &[&cl.zeros::<i32>(1)?, &cl.zeros::<i32>(1)?, &how])?;
@@ -103,7 +103,7 @@ fn a_buffer_stays_coherent_behind_a_stored_pointer(cl: &Session) -> Verdict {
             ((pointer)*kept)[next] += 1;
         }",
     )?;
-    let count = cores(cl)?;
+    let count = cl.device.cores()?;
     let (kept, data) = (cl.zeros::<u32>(1)?, cl.zeros::<u32>(count)?);
     program.run("keep", 1, &[&kept, &data])?;
     for round in [100, 200] {

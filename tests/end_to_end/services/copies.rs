@@ -2,8 +2,7 @@
 
 use support::*;
 
-use super::{Checked, TIMED_OUT, cores};
-use crate::standard_c::is_dsp;
+use super::Checked;
 
 const HEADER: &str = "#include <dsp_edmamgr.h>\nvoid exit(int);";
 const BYTES: usize = 1 << 20;
@@ -180,7 +179,7 @@ fn runs_out_of_time_while_it_copies(cl: &Session) -> Verdict {
     }";
     let (from, to) = (cl.context.buffer_from(&[u64::MAX])?, cl.zeros::<u64>(1_200_000)?);
     let program = Checked::new(cl, &format!("{HEADER}{kernel}"))?;
-    assert_eq!(program.failure("k", 1, &[&from, &to])?, TIMED_OUT);
+    assert_eq!(program.failure("k", 1, &[&from, &to])?, CL_ERROR_KERNEL_TIMEOUT_TI);
     assert!(cl.read::<u64>(&to)?.iter().all(|&it| it == u64::MAX));
     Ok(())
 }
@@ -213,7 +212,7 @@ fn a_dsp_works_on_while_it_copies(cl: &Session) -> Verdict {
     let data = cl.context.buffer_from(&ascending(16_384))?;
     Checked::new(cl, &format!("{HEADER}{kernel}"))?.run(
         "k",
-        2 * cores(cl)?,
+        2 * cl.device.cores()?,
         &[&data, &Local(80_000)],
     )
 }

@@ -1,10 +1,8 @@
 //! Core numbers, clocks, traces and TI's overloads.
 
-use std::process::Stdio;
-
 use support::*;
 
-use super::{Checked, cores};
+use super::Checked;
 
 const NUMBERS: &str = "
 kernel void k(global uint2 *numbers, volatile global int *arrived) {
@@ -14,7 +12,7 @@ kernel void k(global uint2 *numbers, volatile global int *arrived) {
 }";
 
 fn numbers(cl: &Session) -> Verdict<Vec<[u32; 2]>> {
-    let (range, arrived) = (Range::in_groups(cores(cl)?, 1), cl.zeros::<i32>(1)?);
+    let (range, arrived) = (Range::in_groups(cl.device.cores()?, 1), cl.zeros::<i32>(1)?);
     let mut numbers = cl.results(&mut cl.kernel(NUMBERS)?, range, &[&arrived])?;
     numbers.sort();
     Ok(numbers)
@@ -22,13 +20,13 @@ fn numbers(cl: &Session) -> Verdict<Vec<[u32; 2]>> {
 
 #[apply(on_each_device)]
 fn each_core_knows_its_number(cl: &Session) -> Verdict {
-    same(&numbers(cl)?, (0..cores(cl)? as u32).map(|it| [it, it]));
+    same(&numbers(cl)?, (0..cl.device.cores()? as u32).map(|it| [it, it]));
     Ok(())
 }
 
 #[apply(on_each_device)]
 fn local_numbers_count_within_a_sub_device(cl: &Session) -> Verdict {
-    skip_unless(cores(cl)? > 1, "it needs two cores")?;
+    skip_unless(cl.device.cores()? > 1, "it needs two cores")?;
     let parts = cl.device.partition(&[CL_DEVICE_PARTITION_EQUALLY, 1, 0])?;
     assert_eq!(numbers(&Session::on(&parts[1])?)?, [[1, 0]]);
     Ok(())
@@ -51,14 +49,11 @@ fn a_delay_takes_its_cycles_by_the_devices_clock(cl: &Session) -> Verdict {
     )?;
     let out = cl.zeros::<u64>(3)?;
     kernel.set_all(&[&out, &CYCLES])?;
-    let event = queue.track().task(&kernel)?;
-    event.wait()?;
-    let time = |name| event.profiling_info(name).value::<u64>();
-    let nanos = time(CL_PROFILING_COMMAND_END)? - time(CL_PROFILING_COMMAND_START)?;
+    let launch = cl.cycles_of(&queue.track().task(&kernel)?)?;
     let out = cl.read::<u64>(&out)?;
     assert_eq!(out[2], u64::from(megahertz));
     // Each interval lies within the next.
-    let intervals = [CYCLES, out[0], out[1], nanos * out[2] / 1000 + 100];
+    let intervals = [CYCLES, out[0], out[1], launch + 100];
     assert!(intervals.is_sorted(), "{intervals:?}");
     Ok(())
 }
@@ -75,8 +70,7 @@ fn traces(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn traces_reach_the_log() -> Verdict {
-    let output = start(traces).env("SIDECORE_LOG", "info").stderr(Stdio::piped()).output()?;
-    let log = String::from_utf8_lossy(&output.stderr);
+    let log = start(traces).env("SIDECORE_LOG", "info").log();
     for line in ["core 0: halfway\n", "core 0: row -3 of many\n", "core 0: at 0xff\n"] {
         holds(&log, line);
     }
@@ -116,6 +110,6 @@ fn cs_output_takes_its_strings_from_any_memory(cl: &Session) -> Verdict {
         putchar('>'), puts(word);
     }"#;
     cl.run(&mut cl.kernel(source)?, 1, &[])?;
-    assert_eq!(crate::printf::printed()?, "-1 10000000000   own 2.50% 7   |ow (null)\n>own\n");
+    assert_eq!(printed()?, "-1 10000000000   own 2.50% 7   |ow (null)\n>own\n");
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::sync::mpsc::channel;
 
 use support::*;
 
-use super::{ABORTED, Checked, EXITED, cores};
+use super::Checked;
 
 const SOURCE: &str = "
 extern void abort();
@@ -30,7 +30,7 @@ kernel void stops_between_barriers(global int *failed, global int *data) {
 #[apply(on_each_device)]
 fn each_has_its_status_and_ends_the_launch(cl: &Session) -> Verdict {
     let program = Checked::new(cl, SOURCE)?;
-    for (code, status) in [(0, ABORTED), (-42, EXITED)] {
+    for (code, status) in [(0, CL_ERROR_KERNEL_ABORT_TI), (-42, CL_ERROR_KERNEL_EXIT_TI)] {
         let data = cl.zeros::<i32>(1000)?;
         assert_eq!(program.failure("one_stops", 1000, &[&data, &300, &code])?, status);
         assert_eq!(cl.read::<i32>(&data)?[300], 0);
@@ -42,9 +42,12 @@ fn each_has_its_status_and_ends_the_launch(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn a_helping_core_may_be_the_one(cl: &Session) -> Verdict {
-    skip_unless(cores(cl)? > 1, "it needs two cores")?;
+    skip_unless(cl.device.cores()? > 1, "it needs two cores")?;
     let program = Checked::new(cl, SOURCE)?;
-    assert_eq!(program.failure("other_core_stops", 2, &[&cl.zeros::<i32>(1)?])?, EXITED);
+    assert_eq!(
+        program.failure("other_core_stops", 2, &[&cl.zeros::<i32>(1)?])?,
+        CL_ERROR_KERNEL_EXIT_TI
+    );
     still_works(cl)
 }
 
@@ -70,7 +73,7 @@ fn a_callback_hears_of_it_and_the_queue_goes_on(cl: &Session) -> Verdict {
     cl.queue.finish()?;
     let mut statuses = Vec::from_iter(statuses.iter().take(3));
     statuses.sort();
-    assert_eq!(statuses, [EXITED, ABORTED, CL_COMPLETE]);
+    assert_eq!(statuses, [CL_ERROR_KERNEL_EXIT_TI, CL_ERROR_KERNEL_ABORT_TI, CL_COMPLETE]);
     assert_eq!(cl.read::<i32>(&data)?, [1]);
     Ok(())
 }

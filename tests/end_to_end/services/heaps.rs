@@ -2,7 +2,7 @@
 
 use support::*;
 
-use super::{ABORTED, Checked, cores};
+use super::Checked;
 
 const STANDARD: &str = "
 void *malloc(size_t), *calloc(size_t, size_t), *realloc(void *, size_t), *memalign(size_t, size_t);
@@ -48,7 +48,7 @@ kernel void free_twice(global int *failed) { void *block = F(malloc)(1); F(free)
 fn every_core_allocates_from_each_heap_at_once(cl: &Session) -> Verdict {
     const SIZE: u32 = 64 << 10;
     let memory = || cl.context.buffer_from(&noise(SIZE as usize / 4));
-    let (ddr, msmc, count) = (memory()?, memory()?, cores(cl)?);
+    let (ddr, msmc, count) = (memory()?, memory()?, cl.device.cores()?);
     let heaps = [("__##name##_ddr", SIZE), ("__##name##_msmc", SIZE), ("name", 8 << 20)];
     for (index, (name, size)) in heaps.into_iter().enumerate() {
         let program = Checked::new(cl, &format!("#define F(name) {name}{STANDARD}{FAMILY}"))?;
@@ -57,7 +57,7 @@ fn every_core_allocates_from_each_heap_at_once(cl: &Session) -> Verdict {
             program.run("init", 1, &[&ddr, &msmc, &SIZE])?;
         }
         program.run("churn", 3 * count, &[&cl.zeros::<i32>(1)?, &(count as i32)])?;
-        assert_eq!(program.failure("free_twice", 1, &[])?, ABORTED);
+        assert_eq!(program.failure("free_twice", 1, &[])?, CL_ERROR_KERNEL_ABORT_TI);
         program.run("all_is_free", 1, &[&size])?;
     }
     Ok(())
@@ -66,7 +66,7 @@ fn every_core_allocates_from_each_heap_at_once(cl: &Session) -> Verdict {
 #[apply(on_each_device)]
 fn blocks_pass_between_launches_cores_and_programs(cl: &Session) -> Verdict {
     let build = |kernels: &str| Checked::new(cl, &format!("{STANDARD}{kernels}"));
-    let (count, blocks) = (cores(cl)?, cl.zeros::<u32>(64)?);
+    let (count, blocks) = (cl.device.cores()?, cl.zeros::<u32>(64)?);
     let maker = "kernel void k(global int *failed, global uint *blocks) {
         blocks[get_global_id(0)] = (uint)calloc(100, 4);
     }";

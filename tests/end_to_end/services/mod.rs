@@ -64,11 +64,3 @@ impl<'a> Checked<'a> {
         Ok(event.status()?)
     }
 }
-
-const ABORTED: i32 = -7101;
-const EXITED: i32 = -7102;
-const TIMED_OUT: i32 = -7103;
-
-fn cores(cl: &Session) -> Verdict<usize> {
-    Ok(cl.device.info(CL_DEVICE_MAX_COMPUTE_UNITS).value::<u32>()? as usize)
-}

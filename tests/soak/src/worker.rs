@@ -4,9 +4,8 @@ use std::sync::RwLock;
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 use opencl_client::sys::CL_OUT_OF_RESOURCES;
+use opencl_client::ti::{CL_ERROR_KERNEL_TIMEOUT_TI, CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI};
 use opencl_client::{Buffer, Kernel, Program, Queue, Range, Session, processes};
 
 pub const SOURCE: &str = "
@@ -16,8 +15,6 @@ kernel void trap(uint far) { if (far) __builtin_trap(); }
 kernel void overflow(uint far) { volatile int deep[300000]; for (int i = 0; far; i -= 1024) deep[i] = i; }
 kernel void hang(uint far) { for (volatile uint i = far; i;); }";
 
-const CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI: u64 = 1 << 20;
-const CL_ERROR_KERNEL_TIMEOUT_TI: i32 = -7103;
 /// How many buffers a thread has at a time.
 const BUFFERS: usize = 4;
 /// Of so many faults, one is the death of the device's process.
@@ -126,9 +123,7 @@ impl<'a> Worker<'a> {
         let fault = self.limited.track().launch(&culprit, Range::in_groups(8, 1))?;
         let dependent = self.limited.after(&[&fault]).launch(step, tracked.1.len())?;
         if kills {
-            for helper in processes::helpers() {
-                kill(Pid::from_raw(helper.cast_signed()), Signal::SIGKILL)?;
-            }
+            processes::kill_helpers()?;
         }
         ensure!(dependent.wait().is_err(), "a command ran behind `{name}`");
         let expected = if times_out { CL_ERROR_KERNEL_TIMEOUT_TI } else { CL_OUT_OF_RESOURCES };
