@@ -12,8 +12,8 @@ use sidecore_c66x_isa::{Address, Register};
 use sidecore_c66x_sim::{Core, CoreId, Executable, Soc, Stop};
 use tempfile::TempDir;
 
-use crate::kernels::{cells, output_of};
-use crate::timing::geometric_mean;
+use crate::columns::{Line, cells, summarise};
+use crate::process::output_of;
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/functions");
 const BUFFER_BYTES: u32 = 4096;
@@ -52,31 +52,20 @@ pub fn compare(comparison: &Comparison) -> Result<()> {
         let programs = comparison.build(&Path::new(SOURCES).join(file).with_extension("c"))?;
         println!("\nC functions: core cycles, which leave out memory stalls");
         cells(file, ["Sidecore", "GCC -O2", "vs GCC"]);
-        let mut ratios = Vec::new();
+        let mut lines = Vec::new();
         for &(name, argument) in functions {
             let [ours, theirs] = programs.each_ref().map(|it| call(it, name, argument));
-            let ((ours, our_results), (theirs, their_results)) = (ours?, theirs?);
-            ensure!(
-                our_results == their_results,
-                "{name} gives other results than with GCC"
-            );
-            let ratio = theirs as f64 / ours as f64;
-            cells(
-                name,
-                [ours.to_string(), theirs.to_string(), format!("{ratio:.2}x")],
-            );
-            ratios.push(ratio);
+            let (ours, theirs) = (ours?, theirs?);
+            let is_same = (ours.result, ours.buffers) == (theirs.result, theirs.buffers);
+            ensure!(is_same, "{name} gives other results than with GCC");
+            let line = Line {
+                cells: vec![ours.cycles.to_string(), theirs.cycles.to_string()],
+                ratios: vec![theirs.cycles as f64 / ours.cycles as f64],
+            };
+            line.print(name);
+            lines.push(line);
         }
-        let mean = geometric_mean(&ratios);
-        cells("geometric mean", ["", "", &format!("{mean:.2}x")]);
-        cells(
-            "worst",
-            [
-                "",
-                "",
-                &format!("{:.2}x", ratios.into_iter().fold(f64::MAX, f64::min)),
-            ],
-        );
+        summarise(&lines);
     }
     Ok(())
 }
@@ -96,10 +85,7 @@ impl Comparison {
             anyhow::Ok(fs::read(&program)?)
         };
         let library = |name| {
-            let printed = gcc()
-                .arg(format!("-print-file-name=lib{name}.a"))
-                .output()?
-                .stdout;
+            let printed = output_of(gcc().arg(format!("-print-file-name=lib{name}.a")))?.stdout;
             anyhow::Ok(String::from_utf8(printed)?.trim().into())
         };
         let libraries = [library("m")?, library("c")?, library("gcc")?];
@@ -113,8 +99,13 @@ impl Comparison {
     }
 }
 
-/// Gives the cycles, and the function's result with the buffer that it may change.
-fn call(program: &[u8], name: &str, argument: u32) -> Result<(u64, (u32, Vec<u8>))> {
+struct Outcome {
+    cycles: u64,
+    result: u32,
+    buffers: Vec<u8>,
+}
+
+fn call(program: &[u8], name: &str, argument: u32) -> Result<Outcome> {
     let executable = Executable::parse(program)?;
     let mut core = Core::new(Arc::new(Soc::new(&Board::default())?), CoreId(0))?;
     let stack = core.load(&executable)?;
@@ -129,8 +120,9 @@ fn call(program: &[u8], name: &str, argument: u32) -> Result<(u64, (u32, Vec<u8>
         "{name} does not end"
     );
     core.read_memory(buffers, &mut bytes)?;
-    Ok((
-        core.counters().cycles,
-        (core.register(Register::a(4)), bytes),
-    ))
+    Ok(Outcome {
+        cycles: core.counters().cycles,
+        result: core.register(Register::a(4)),
+        buffers: bytes,
+    })
 }

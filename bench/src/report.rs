@@ -5,13 +5,35 @@ use std::{iter, thread};
 
 use anyhow::Result;
 
-use crate::contest::{Contest, NAMES, Outcome};
+use crate::contest::{Contest, Implementation};
 use crate::rows::{Goal, Row};
 
 const ABSENT: &str = "–";
 
+pub struct Outcome {
+    pub row: &'static Row,
+    pub ours: Duration,
+    /// PoCL's, then Intel's.
+    pub peers: [Option<Duration>; 2],
+}
+
+impl Outcome {
+    pub fn take_peers_of_twin(&mut self, earlier: &[Self]) {
+        let twin = earlier.iter().find(|it| Some(it.row.name) == self.row.twin);
+        self.peers = twin.unwrap_or(self).peers;
+    }
+
+    fn faster_peer(&self) -> Option<Duration> {
+        self.peers.into_iter().flatten().min()
+    }
+
+    fn against(&self, peer: Option<Duration>) -> Option<f64> {
+        Some(peer?.div_duration_f64(self.ours))
+    }
+}
+
 pub fn heading(contest: &Contest) -> Result<()> {
-    for (implementation, name) in NAMES.iter().enumerate() {
+    for implementation in Implementation::ALL {
         let output = contest
             .client(implementation)?
             .arg("first-result")
@@ -21,7 +43,11 @@ pub fn heading(contest: &Contest) -> Result<()> {
         } else {
             output.stderr
         };
-        println!("{name:<9} {}", String::from_utf8_lossy(&said).trim());
+        println!(
+            "{:<9} {}",
+            implementation.name(),
+            String::from_utf8_lossy(&said).trim()
+        );
     }
     println!(
         "\nMedians of {} rounds on {} cores. A ratio is the peer's time over Sidecore's.",

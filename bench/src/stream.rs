@@ -16,7 +16,7 @@ use nix::unistd::setsid;
 use opencl_client::sys::CL_COMPLETE;
 use opencl_client::{HostMemory, Session};
 
-use crate::contest::{Contest, Implementations, NAMES};
+use crate::contest::{Contest, Contestants, Implementation};
 
 const FRAMES: usize = 64;
 const CHANNELS: usize = 2;
@@ -42,12 +42,12 @@ pub struct Comparison {
     #[arg(long)]
     load: Option<usize>,
     #[command(flatten)]
-    implementations: Implementations,
+    contestants: Contestants,
 }
 
 pub fn compare(comparison: Comparison) -> Result<()> {
     let (contest, cores) = (
-        Contest::new(comparison.implementations)?,
+        Contest::new(comparison.contestants)?,
         thread::available_parallelism()?.get(),
     );
     let (load, seconds) = (comparison.load.unwrap_or(cores), comparison.seconds);
@@ -56,7 +56,10 @@ pub fn compare(comparison: Comparison) -> Result<()> {
         client.args(["stream-blocks", &seconds.to_string()]);
         anyhow::Ok(client.stdout(Stdio::piped()).spawn()?)
     };
-    let clients: Vec<_> = (0..NAMES.len()).map(start).collect::<Result<_>>()?;
+    let clients: Vec<_> = Implementation::ALL
+        .into_iter()
+        .map(start)
+        .collect::<Result<_>>()?;
     let is_over = AtomicBool::new(false);
     let (outputs, runnable) = thread::scope(|scope| {
         let burn = || {
@@ -77,7 +80,11 @@ pub fn compare(comparison: Comparison) -> Result<()> {
     );
     let headings = SHARES.iter().map(|it| it.0).chain(["blocks", "late"]);
     println!("{:<9}{}", "", cells(headings));
-    for (name, output) in NAMES.iter().zip(outputs) {
+    for (name, output) in Implementation::ALL
+        .map(Implementation::name)
+        .iter()
+        .zip(outputs)
+    {
         let output = output?;
         ensure!(output.status.success(), "{name}: {}", output.status);
         print!("{name:<9}{}", String::from_utf8(output.stdout)?);

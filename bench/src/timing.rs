@@ -46,10 +46,6 @@ pub fn median(mut times: Vec<Duration>) -> Duration {
     (times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2
 }
 
-pub fn geometric_mean(ratios: &[f64]) -> f64 {
-    (ratios.iter().map(|it| it.ln()).sum::<f64>() / ratios.len() as f64).exp()
-}
-
 pub fn timed<T, E>(operation: impl FnOnce() -> Result<T, E>) -> Result<Duration, E> {
     let start = Instant::now();
     let outcome = operation();

@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::loops::output_of;
-use super::table::cells;
+use crate::columns::cells;
+use crate::process::output_of;
 use crate::timing::timed;
 
 const DEVICES: [&str; 2] = ["cpu", "c66x"];

@@ -10,8 +10,10 @@ use tempfile::TempDir;
 use super::catalogue::Workload;
 use super::client::Figure;
 use super::loops::reference;
-use super::table::{self, Line};
-use crate::contest::{Contest, SIDECORE};
+use super::table;
+use crate::columns::Line;
+use crate::contest::Contest;
+use crate::contest::Implementation::Sidecore;
 use crate::timing::median;
 
 pub fn against_oclgrind(contest: &Contest, oclgrind: &Path, kernels: &[&Workload]) -> bool {
@@ -34,7 +36,7 @@ fn race(contest: &Contest, oclgrind: &Path, workload: &Workload) -> Result<Line>
         Ok((Duration::from_nanos(outcome.figure), process))
     };
     let ours = (0..contest.rounds).map(|_| {
-        let (mut client, empty) = (contest.client(SIDECORE)?, TempDir::new()?);
+        let (mut client, empty) = (contest.client(Sidecore)?, TempDir::new()?);
         measure(
             client
                 .env("SIDECORE_CHECK", "1")
@@ -45,7 +47,7 @@ fn race(contest: &Contest, oclgrind: &Path, workload: &Workload) -> Result<Line>
     let ours = [launches, processes].map(median);
     // It takes long enough that once will do.
     let theirs =
-        measure(contest.client(SIDECORE)?.env("OCL_ICD_VENDORS", oclgrind)).context("Oclgrind")?;
+        measure(contest.client(Sidecore)?.env("OCL_ICD_VENDORS", oclgrind)).context("Oclgrind")?;
     let pairs = [(ours[0], theirs.0), (ours[1], theirs.1)];
     Ok(Line {
         cells: Vec::from_iter(

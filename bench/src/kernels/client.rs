@@ -7,13 +7,13 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use opencl_client::sys::*;
+use opencl_client::sys::CL_QUEUE_PROFILING_ENABLE;
 use opencl_client::{Commands, Kernel, Range, Session};
 use tempfile::NamedTempFile;
 
 use super::catalogue::{Scale, Workload};
-use super::loops::output_of;
 use super::problem::{Argument, Problem};
+use crate::process::output_of;
 use crate::timing::repeat;
 
 /// A simulated core logs its cache misses once it has gone to sleep.
@@ -120,12 +120,7 @@ impl Run {
             ),
             Figure::FirstResult => nanoseconds(first_result),
             Figure::FirstLaunch => nanoseconds(first_launch),
-            Figure::Cycles => {
-                let at = |moment| launch.profiling_info(moment).value::<u64>();
-                let megahertz: u32 = cl.device.info(CL_DEVICE_MAX_CLOCK_FREQUENCY).value()?;
-                let time = at(CL_PROFILING_COMMAND_END)? - at(CL_PROFILING_COMMAND_START)?;
-                time * u64::from(megahertz) / 1000
-            }
+            Figure::Cycles => cl.cycles_of(&launch)?,
             Figure::Idle => 0,
         };
         let report = [figure.to_le_bytes().into(), results.concat()].concat();

@@ -1,26 +1,14 @@
 //! Calling the C loops.
 
 use std::fs;
-use std::process::{Command, Output};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use tempfile::TempDir;
 
 use super::catalogue::Workload;
 use super::problem::{Argument, Problem};
-
-pub fn output_of(command: &mut Command) -> Result<Output> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().context(program.clone())?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    let status = output.status;
-    ensure!(
-        status.success(),
-        "{program}: {status}: {}",
-        complaint.trim()
-    );
-    Ok(output)
-}
+use crate::process::output_of;
 
 /// C statements that declare a function and call it, with the buffers at these addresses.
 pub fn call(

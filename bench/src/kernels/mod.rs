@@ -18,18 +18,16 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
-use crate::contest::{Contest, Implementations};
+use crate::contest::{Contest, Contestants};
 use catalogue::{Set, Workload};
 pub use client::Run;
-pub use loops::output_of;
-pub use table::cells;
 
 #[derive(Args)]
 pub struct Comparison {
     /// Tables (cpu, cold, c66x, dsplib, peak, check, build), sets (tuning, held-out) and kernels to keep to
     only: Vec<String>,
     #[command(flatten)]
-    implementations: Implementations,
+    contestants: Contestants,
     /// The prefix of the tic6x-elf toolchain
     #[arg(long)]
     tic6x: PathBuf,
@@ -74,7 +72,7 @@ pub fn compare(comparison: Comparison) -> Result<()> {
     let (products, kernels): (Vec<_>, Vec<_>) =
         others.into_iter().partition(|it| it.set == Set::Intrinsics);
 
-    let contest = Contest::new(comparison.implementations)?;
+    let contest = Contest::new(comparison.contestants)?;
     let gcc = simulated::Gcc(comparison.tic6x);
     let mut complete = true;
     for &table in Table::value_variants() {

@@ -8,26 +8,41 @@ use tempfile::TempDir;
 use super::catalogue::Workload;
 use super::client::Figure;
 use super::loops::reference;
-use super::table::{self, Line};
-use crate::contest::{Contest, INTEL, NAMES, POCL, SIDECORE};
+use super::table;
+use crate::columns::Line;
+use crate::contest::{Contest, Implementation};
 
 pub fn launches(contest: &Contest, kernels: &[&Workload]) -> bool {
     let title = "cpu: the fastest launch, from enqueue to finish";
-    table::print(title, &NAMES, &["vs PoCL", "vs Intel"], kernels, |it| {
-        race(contest, it, Figure::Fastest, &[SIDECORE, POCL, INTEL])
-    })
+    let runners = Implementation::ALL;
+    table::print(
+        title,
+        &runners.map(Implementation::name),
+        &["vs PoCL", "vs Intel"],
+        kernels,
+        |it| race(contest, it, Figure::Fastest, &runners),
+    )
 }
 
 pub fn cold_starts(contest: &Contest, kernels: &[&Workload]) -> bool {
     let title = "cold: from the first OpenCL call to the first result, with nothing cached";
-    let names = [NAMES[SIDECORE], NAMES[INTEL]];
-    table::print(title, &names, &["vs Intel"], kernels, |it| {
-        race(contest, it, Figure::FirstResult, &[SIDECORE, INTEL])
-    })
+    let runners = [Implementation::Sidecore, Implementation::Intel];
+    table::print(
+        title,
+        &runners.map(Implementation::name),
+        &["vs Intel"],
+        kernels,
+        |it| race(contest, it, Figure::FirstResult, &runners),
+    )
 }
 
 /// Each runner's best time over all rounds, which other work on the machine disturbs least.
-fn race(contest: &Contest, workload: &Workload, figure: Figure, runners: &[usize]) -> Result<Line> {
+fn race(
+    contest: &Contest,
+    workload: &Workload,
+    figure: Figure,
+    runners: &[Implementation],
+) -> Result<Line> {
     let problem = workload.problem(figure.scale());
     let expected = reference(workload, &problem)?;
     let mut best = vec![Duration::MAX; runners.len()];
@@ -39,8 +54,8 @@ fn race(contest: &Contest, workload: &Workload, figure: Figure, runners: &[usize
             }
             let outcome = figure
                 .measure(&mut client, workload)
-                .context(NAMES[runner])?;
-            (problem.check(&outcome.buffers, &expected)).context(NAMES[runner])?;
+                .context(runner.name())?;
+            (problem.check(&outcome.buffers, &expected)).context(runner.name())?;
             *best = Duration::from_nanos(outcome.figure).min(*best);
         }
     }

@@ -13,10 +13,13 @@ use tempfile::TempDir;
 
 use super::catalogue::{Scale, Workload};
 use super::client::{Figure, Outcome};
-use super::loops::{call, output_of, reference};
+use super::loops::{call, reference};
 use super::problem::{Argument, Problem};
-use super::table::{self, Line};
-use crate::contest::{Contest, SIDECORE};
+use super::table;
+use crate::columns::Line;
+use crate::contest::Contest;
+use crate::contest::Implementation::Sidecore;
+use crate::process::output_of;
 
 const BOARD: &str = "am571x";
 const GCC_VARIANTS: [&str; 2] = ["-O2", "-O2 -funroll-loops"];
@@ -126,7 +129,7 @@ impl<'a> Trial<'a> {
 
     fn in_opencl(&self, contest: &Contest) -> Result<Cost> {
         let run = |figure: Figure| {
-            let mut client = contest.client(SIDECORE)?;
+            let mut client = contest.client(Sidecore)?;
             client.env("SIDECORE_DEVICE", "c66x");
             client.envs([("SIDECORE_BOARD", BOARD), ("SIDECORE_LOG", "debug")]);
             figure.measure(&mut client, self.workload)

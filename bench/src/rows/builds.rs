@@ -33,7 +33,7 @@ pub fn never_seen() -> u32 {
 }
 
 /// Defines `mix_all`, which passes a value through so many functions.
-fn library(functions: u32, seed: u32) -> String {
+pub fn library(functions: u32, seed: u32) -> String {
     let define = |n| {
         format!(
             "uint mix{n}(uint x, uint rounds) {{
@@ -50,7 +50,7 @@ fn library(functions: u32, seed: u32) -> String {
     format!("{definitions} uint mix_all(uint x, uint rounds) {{ {calls} return x; }}")
 }
 
-fn kernel(seed: u32) -> String {
+pub fn kernel(seed: u32) -> String {
     format!(
         "uint mix_all(uint x, uint rounds);
         kernel void k(global uint *out, uint rounds) {{ *out = mix_all({seed}u, rounds); }}"

@@ -16,9 +16,11 @@ pub const ROWS: &[Row] = &[
     row("call-first-context", "Create and release the only context", first_context),
     row("call-context", "Create and release another context", || with(|cl| Context::new(&[&cl.device]))),
     row("call-context-type", "The same from a device type", context_from_type),
+    row("call-context-destructor", "A context with a destructor callback", context_destructor),
     row("call-sub-devices", "Partition the device and release the parts", sub_devices),
     row("call-queue", "Create and release a queue", || with(|cl| cl.context.queue(&cl.device, 0))),
     row("call-buffer", "Create and release a buffer", || with(|cl| cl.context.buffer(0, 4096))),
+    row("call-buffer-properties", "The same with a list of properties", buffer_with_properties),
     row("call-sub-buffer", "Create and release a sub-buffer", sub_buffer),
     row("call-destructor", "A buffer with a destructor callback", destructor),
     row("call-program", "Create and release a program", || with(|cl| cl.context.program(COUNT))),
@@ -32,6 +34,9 @@ pub const ROWS: &[Row] = &[
     row("call-built-in", "Create a program and a kernel that are built in", built_in).alone(),
     row("call-unload", "Unload the compiler", unload_compiler),
     row("call-old", "OpenCL 1.1's queue, marker, wait and barrier", old_calls).alone(),
+    row("call-old-unload", "OpenCL 1.1's call to unload the compiler", || each(|| checked(api().clUnloadCompiler()))),
+    row("call-extension", "Look up an extension's function", extension_function),
+    row("call-absent", "Be refused a sampler and shared virtual memory, like any absent feature", absent).alone(),
 ];
 
 /// Times a call that needs only a session, and the release of what it makes.
@@ -60,13 +65,40 @@ fn sub_buffer() -> Result<Duration> {
     each(|| whole.part(0, 4096, 4096))
 }
 
+fn buffer_with_properties() -> Result<Duration> {
+    let cl = Session::open()?;
+    let (api, context, properties) = (api(), cl.context.raw(), [0]);
+    each(|| {
+        let buffer = api.clCreateBufferWithProperties(
+            context,
+            properties.as_ptr(),
+            0,
+            4096,
+            null_mut(),
+            null_mut(),
+        );
+        checked(buffer.and_then(|it| api.clReleaseMemObject(it)))
+    })
+}
+
 fn destructor() -> Result<Duration> {
+    let cl = Session::open()?;
+    with_destructor(|count| cl.context.buffer(0, 4096)?.on_destruction(count))
+}
+
+fn context_destructor() -> Result<Duration> {
+    let cl = Session::open()?;
+    with_destructor(|count| Context::new(&[&cl.device])?.on_destruction(count))
+}
+
+/// Times the life of an object that is given a destructor, which must be called.
+pub fn with_destructor<E: Into<anyhow::Error>>(
+    life: impl Fn(fn()) -> Result<(), E>,
+) -> Result<Duration> {
     static CALLS: AtomicU32 = AtomicU32::new(0);
-    let time = with(|cl| {
-        let buffer = cl.context.buffer(0, 4096)?;
-        buffer.on_destruction(|| _ = CALLS.fetch_add(1, Relaxed))
-    })?;
-    ensure!(CALLS.load(Relaxed) > 0, "no destructor was called");
+    let before = CALLS.load(Relaxed);
+    let time = each(|| life(|| _ = CALLS.fetch_add(1, Relaxed)))?;
+    ensure!(CALLS.load(Relaxed) > before, "no destructor was called");
     Ok(time)
 }
 
@@ -150,6 +182,37 @@ fn old_calls() -> Result<Duration> {
         ]
         .into_iter()
         .try_for_each(checked)
+    })
+}
+
+fn extension_function() -> Result<Duration> {
+    let (platform, name) = (Platform::first()?.id() as _, c"clIcdGetPlatformIDsKHR");
+    each(|| {
+        let address = api().clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr());
+        address
+            .filter(|it| !it.is_null())
+            .context("it was not found")
+    })
+}
+
+fn absent() -> Result<Duration> {
+    let cl = Session::open()?;
+    let (api, context) = (api(), cl.context.raw());
+    each(|| {
+        let mut status = CL_SUCCESS;
+        api.clCreateSampler(
+            context,
+            0,
+            CL_ADDRESS_NONE,
+            CL_FILTER_NEAREST,
+            &raw mut status,
+        );
+        let memory = api.clSVMAlloc(context, CL_MEM_READ_WRITE, 64, 0);
+        ensure!(
+            status == CL_INVALID_OPERATION && memory == Some(null_mut()),
+            "one was granted"
+        );
+        Ok(())
     })
 }
 

@@ -6,13 +6,15 @@ use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use sidecore_embed::Kernels;
 use tempfile::TempDir;
 use zerocopy::IntoBytes;
 
 use super::builds::{self, never_seen};
 use super::memory::{self, LARGE, SMALL};
 use super::{COUNT, Row, row};
-use crate::timing::{collect, timed};
+use crate::process::output_of;
+use crate::timing::{collect, repeat, timed};
 
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
@@ -31,8 +33,16 @@ pub const ROWS: &[Row] = &[
     row("command-inspect", "`sidecore inspect`", || time(&[FOR_C66X], "sidecore inspect k.out", "words")).alone(),
     row("command-firmware", "`sidecore board firmware`", || time(&[], "env SIDECORE_BOARD=am572x sidecore board firmware", "ELF")).alone(),
     row("command-overlay", "`sidecore board overlay`", || time(&[], "env SIDECORE_BOARD=am572x sidecore board overlay", "/plugin/")).alone(),
-    row("command-bare", "`clocl --bare`", || time(&[], BARE, "")).alone(),
-    row("command-executable", "`clocl --executable`", || time(&[BARE], EXECUTABLE, "")).alone(),
+    row("command-profile", "`sidecore run --profile`, on `c66x`", || time(&[], PROFILE, "k.cl:1")).alone(),
+    row("command-manuals", "`sidecore --write-manuals`", || making(&[], "sidecore --write-manuals .", &["cat man/man1/sidecore.1"], ".TH")).alone(),
+    row("command-bare", "`clocl --bare`", || hashing(&[], BARE, &[EXECUTABLE, SIMULATE])).alone(),
+    row("command-executable", "`clocl --executable`", || hashing(&[BARE], EXECUTABLE, &[SIMULATE])).alone(),
+    row("command-lib", "`clocl --lib`", || hashing(&[CL6X], LIB, &[LINK, RUN_LINKED])).alone(),
+    row("command-link", "`clocl --link`", || hashing(&[CL6X, LIB], LINK, &[RUN_LINKED])).alone(),
+    row("command-cl6x", "`cl6x`", || hashing(&[LIB], CL6X, &[LINK, RUN_LINKED])).alone(),
+    row("command-ar6x", "`ar6x`", || hashing(&[CL6X], "ar6x r hash.lib hash.obj", &[RUN_WITH_ARCHIVE])).alone(),
+    row("command-heap-check", "`ti-mct-heap-check`", || time(&[], "ti-mct-heap-check -c", "nothing to check")).alone(),
+    row("command-embed", "`sidecore-embed`, as in a build script", embed).alone(),
 ];
 
 const PEER_RUN: &str = "stand-in run k.cl input output";
@@ -41,10 +51,19 @@ const FOR_C66X: &str = "clocl --device c66x k.cl";
 const ON_PEER: &str = "stand-in compile k.cl k.out";
 const BARE: &str = "clocl --bare hash.c -o hash.o";
 const EXECUTABLE: &str = "clocl --executable hash.o -o hash.elf";
+const SIMULATE: &str = "sidecore sim hash.elf --call hash 10";
+const CL6X: &str = "cl6x hash.c";
+const LIB: &str = "clocl --device cpu --lib call.cl";
+const LINK: &str = "clocl --device cpu --link call.obj hash.obj call.out";
+const RUN_LINKED: &str = "sidecore run call.out call -g 1 out=-";
+const RUN_WITH_ARCHIVE: &str = "sidecore run call.cl call -g 1 out=- -o hash.lib";
+const PROFILE: &str =
+    "env SIDECORE_DEVICE=c66x sidecore run k.cl count -g 1024 out=output --profile";
+const CALL: &str = "uint hash(uint); kernel void call(global uint *out) { *out = hash(10); }";
 const HASH: &str =
     "unsigned hash(unsigned n) { unsigned x = 0; while (n) x = x * 33 ^ n--; return x; }";
 
-/// Where the commands run. It starts with a kernel and a C function.
+/// Where the commands run. It starts with a kernel, a C function and a kernel that calls that.
 struct Folder(TempDir);
 
 impl Folder {
@@ -52,6 +71,7 @@ impl Folder {
         let folder = Self(TempDir::new()?);
         fs::write(folder.file("k.cl"), COUNT)?;
         fs::write(folder.file("hash.c"), HASH)?;
+        fs::write(folder.file("call.cl"), CALL)?;
         for line in preparations {
             folder.run(line, "")?;
         }
@@ -62,7 +82,7 @@ impl Folder {
         self.0.path().join(name)
     }
 
-    /// Times a line of plain words, which must succeed and print `expected`.
+    /// Times a line of plain words, which must succeed and print `expected` on either stream.
     fn run(&self, line: &str, expected: &str) -> Result<Duration> {
         let mut words = line.split(' ');
         let mut command = match line.starts_with("stand-in") {
@@ -71,10 +91,9 @@ impl Folder {
         };
         command.args(words).current_dir(self.0.path());
         timed(|| {
-            let output = command.output()?;
-            let [said, errors] =
-                [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-            ensure!(output.status.success(), "`{line}` failed: {errors}");
+            let output = output_of(&mut command)?;
+            let said = [output.stdout, output.stderr].concat();
+            let said = String::from_utf8_lossy(&said);
             ensure!(said.contains(expected), "`{line}` printed {said}");
             Ok(())
         })
@@ -87,6 +106,34 @@ impl Folder {
 
 fn time(preparations: &[&str], line: &str, expected: &str) -> Result<Duration> {
     Folder::new(preparations)?.median(line, expected)
+}
+
+/// Times a line that makes a file. The last of `uses`, which then run in turn, prints `expected`.
+fn making(preparations: &[&str], line: &str, uses: &[&str], expected: &str) -> Result<Duration> {
+    let folder = Folder::new(preparations)?;
+    let time = folder.median(line, "")?;
+    let (last, earlier) = uses.split_last().context("nothing checks the file")?;
+    earlier
+        .iter()
+        .try_for_each(|it| folder.run(it, "").map(drop))?;
+    folder.run(last, expected).map(|_| time)
+}
+
+/// The same for a step on the way from the C function to its result for 10.
+fn hashing(preparations: &[&str], line: &str, uses: &[&str]) -> Result<Duration> {
+    making(preparations, line, uses, &hash(10).to_string())
+}
+
+fn hash(turns: u32) -> u32 {
+    (1..=turns).rfold(0, |x, n| x.wrapping_mul(33) ^ n)
+}
+
+fn embed() -> Result<Duration> {
+    let folder = Folder::new(&[])?;
+    let kernels = Kernels::new(folder.file("k.cl")).device("cpu");
+    let samples = repeat(|| kernels.compile_into(folder.0.path()).map(drop))?;
+    folder.run("sidecore run k.out count -g 2 out=-", "1\n1\n")?;
+    Ok(samples.median())
 }
 
 fn run(size: usize, stand_in: Option<&str>) -> Result<Duration> {
@@ -117,7 +164,10 @@ fn compile(line: &str, functions: u32) -> Result<Duration> {
 }
 
 fn simulate(turns: u32) -> Result<Duration> {
-    let hash = (1..=turns).rfold(0_u32, |x, n| x.wrapping_mul(33) ^ n);
     let line = format!("sidecore sim hash.elf --call hash {turns}");
-    time(&[BARE, EXECUTABLE], &line, &format!("result={hash} "))
+    time(
+        &[BARE, EXECUTABLE],
+        &line,
+        &format!("result={} ", hash(turns)),
+    )
 }

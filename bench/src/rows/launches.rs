@@ -12,6 +12,7 @@ use opencl_client::sys::{CL_DEVICE_NAME, CL_DRIVER_VERSION};
 use opencl_client::{HostMemory, Session, processes};
 
 use super::{Counter, Goal, Row, row};
+use crate::process::own_time;
 use crate::timing::{Samples, collect, repeat, timed};
 
 const TWICE: Goal = Goal::FasterPeer(2.0);
@@ -23,6 +24,7 @@ pub const ROWS: &[Row] = &[
     row("stream", "Each of 2,000 dependent kernels", || Ok(median(2000)? / 2000)).aiming_at(TWICE),
     row("round-trip", "Write 4 KiB, run a kernel, read it back", round_trip).aiming_at(TWICE),
     row("start-up", "Process start to first result, build cached", start_up).aiming_at(TWICE),
+    row("first-context", "A new process's first context, one write and the release", new_process),
     row("paused", "One launch after a pause of 1 ms", launch_after_pause),
     row("busy-median", "One launch while every core has other work", || Ok(busy_launches()?.median())).aiming_at(HALF),
     row("busy-mean", "The same as a mean, in which rare long waits count", || Ok(busy_launches()?.mean())).aiming_at(HALF),
@@ -107,6 +109,26 @@ fn start_up() -> Result<Duration> {
         Ok(time)
     })?;
     Ok(samples.median())
+}
+
+/// Prints the nanoseconds from the first OpenCL call to the release of all that one write needs.
+pub fn first_context() -> Result<()> {
+    let start = Instant::now();
+    let cl = Session::open()?;
+    let buffer = cl.context.buffer(0, 4096)?;
+    cl.queue.enqueue().write(&buffer, 0, &[7_u32; 1024])?;
+    let written = start.elapsed();
+    ensure!(cl.read::<u32>(&buffer)? == [7; 1024], "wrong data arrived");
+    let start = Instant::now();
+    drop((buffer, cl));
+    print!("{}", (written + start.elapsed()).as_nanos());
+    Ok(())
+}
+
+fn new_process() -> Result<Duration> {
+    let mut command = Command::new(env::current_exe()?);
+    command.arg("first-context");
+    Ok(collect(|| own_time(&mut command))?.median())
 }
 
 fn busy_launches() -> Result<Samples> {

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use opencl_client::sys::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR};
-use opencl_client::{Buffer, HostMemory, Platform, Session, Window};
+use opencl_client::{Buffer, HostMemory, Session, Window};
 use zerocopy::IntoBytes;
 
-use super::{Row, feature, row};
+use super::{Row, feature};
 use crate::timing::repeat;
 
 pub const SMALL: usize = 4 << 10;
@@ -32,10 +32,6 @@ pub const ROWS: &[Row] = &[
     feature("map-large", "", || map(LARGE)),
     feature("mirror-small", "The same with `CL_MEM_USE_HOST_PTR`", || map_mirror(SMALL)),
     feature("mirror-large", "", || map_mirror(LARGE)),
-    row("zero-copy-small", "The same on memory from `__malloc_ddr`", || map_allocated(SMALL)).alone(),
-    row("zero-copy-large", "", || map_allocated(LARGE)).alone(),
-    row("malloc-small", "`__malloc_ddr` and `__free_ddr`", || allocate(SMALL)).alone(),
-    row("malloc-large", "", || allocate(LARGE)).alone(),
     feature("migrate-small", "Migrate", || migrate(SMALL)),
     feature("migrate-large", "", || migrate(LARGE)),
     feature("create-small", "Create, write and release", || create(SMALL)),
@@ -191,31 +187,7 @@ fn map_mirror(size: usize) -> Result<Duration> {
     change_through_maps(&cl, &buffer, size)
 }
 
-fn map_allocated(size: usize) -> Result<Duration> {
-    let cl = Session::open()?;
-    with_allocation(size, |host| {
-        host.store(&[0]);
-        let buffer = cl.context.buffer_over(CL_MEM_USE_HOST_PTR, host)?;
-        change_through_maps(&cl, &buffer, size)
-    })
-}
-
-fn allocate(size: usize) -> Result<Duration> {
-    let _running = Session::open()?;
-    Ok(repeat(|| with_allocation(size, |_| Ok(())))?.median())
-}
-
-fn with_allocation<T>(size: usize, job: impl FnOnce(HostMemory) -> Result<T>) -> Result<T> {
-    let platform = Platform::first()?;
-    let memory = platform.allocate(c"__malloc_ddr", size / 4);
-    let memory = memory.context("there is no room")?;
-    let outcome = job(memory);
-    // SAFETY: the job has finished its commands and released its buffer.
-    unsafe { platform.free(c"__free_ddr", memory) };
-    outcome
-}
-
-fn change_through_maps(cl: &Session, target: &Buffer, size: usize) -> Result<Duration> {
+pub fn change_through_maps(cl: &Session, target: &Buffer, size: usize) -> Result<Duration> {
     let samples = repeat(|| {
         let mut mapping = cl
             .queue
@@ -252,7 +224,7 @@ fn create_copy(size: usize) -> Result<Duration> {
     creations(size, |cl, data| cl.context.buffer_from(data))
 }
 
-fn creations(
+pub fn creations(
     size: usize,
     create: impl Fn(&Session, &[u32]) -> opencl_client::Result<Buffer>,
 ) -> Result<Duration> {

@@ -10,14 +10,16 @@ mod memory;
 mod python;
 mod queries;
 mod rust;
+mod rust_calls;
 pub mod stand_ins;
+mod ti;
 
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use opencl_client::{Buffer, Kernel, Session};
 
-pub use launches::first_result;
+pub use launches::{first_context, first_result};
 
 pub struct Table {
     pub title: &'static str,
@@ -25,21 +27,29 @@ pub struct Table {
     pub parts: &'static [&'static [Row]],
     /// Each row has a process of its own, and longer to run.
     pub thorough: bool,
+    /// For the environment of its processes.
+    pub variables: &'static [(&'static str, &'static str)],
 }
 
 #[rustfmt::skip]
 pub const TABLES: &[Table] = &[
-    Table { title: "Dispatch", parts: &[launches::ROWS], thorough: true },
-    Table {
-        title: "Commands and builds",
-        parts: &[memory::ROWS, events::ROWS, builds::ROWS, kernels::ROWS],
-        thorough: false,
-    },
-    Table { title: "Other calls", parts: &[calls::ROWS, queries::ROWS], thorough: false },
-    Table { title: "Rust", parts: &[rust::ROWS], thorough: false },
-    Table { title: "pyopencl", parts: &[python::ROWS], thorough: false },
-    Table { title: "The command line", parts: &[commands::ROWS], thorough: false },
+    Table { thorough: true, ..table("Dispatch", &[launches::ROWS]) },
+    table("Commands and builds", &[memory::ROWS, events::ROWS, builds::ROWS, kernels::ROWS]),
+    table("Other calls", &[calls::ROWS, queries::ROWS]),
+    Table { variables: &[("TI_OCL_CPU_DEVICE_ENABLE", "1")], ..table("TI's extensions", &[ti::ROWS]) },
+    table("Rust", &[rust::ROWS, rust_calls::ROWS]),
+    table("pyopencl", &[python::ROWS]),
+    table("The command line", &[commands::ROWS]),
 ];
+
+const fn table(title: &'static str, parts: &'static [&'static [Row]]) -> Table {
+    Table {
+        title,
+        parts,
+        thorough: false,
+        variables: &[],
+    }
+}
 
 type Measure = fn() -> Result<Duration>;
 

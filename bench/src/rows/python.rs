@@ -1,9 +1,7 @@
 //! pyopencl. One interpreter serves all the rows, and times each run that we ask of it.
 
 use std::cell::RefCell;
-use std::env;
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -11,7 +9,7 @@ use anyhow::{Context, Result};
 
 use super::memory::{LARGE, SMALL};
 use super::{Row, row};
-use crate::contest::prefix_of;
+use crate::contest::own_prefix;
 use crate::timing::collect;
 
 #[rustfmt::skip]
@@ -65,8 +63,7 @@ fn start() -> Result<Child> {
     let mut python = Command::new(PYTHON);
     python.args(["-c", SCRIPT]);
     // Intel's runtime needs the C++ library that came with it, not the one that NumPy would load.
-    let icd_file = PathBuf::from(env::var_os("OCL_ICD_VENDORS").unwrap_or_default());
-    let library = prefix_of(&icd_file).map(|it| it.join("lib/libstdc++.so.6"));
+    let library = own_prefix().map(|it| it.join("lib/libstdc++.so.6"));
     python.envs(
         library
             .filter(|it| it.exists())

@@ -24,8 +24,12 @@ pub const ROWS: &[Row] = &[
     row("rust-fill-large", "", || fill(LARGE)).like("fill-large"),
     row("rust-create-small", "`Array::from_slice`", || create(SMALL)).like("initial-small"),
     row("rust-create-large", "", || create(LARGE)).like("initial-large"),
+    row("rust-zeros-small", "`Array::zeros`, `slice` and `to_vec`", || zeros(SMALL)).alone(),
+    row("rust-zeros-large", "", || zeros(LARGE)).alone(),
     row("rust-build-small", "`Program::compile` and run: 1 function", || build(1)).like("build-small"),
     row("rust-build-large", "100", || build(100)).like("build-large"),
+    row("rust-link-small", "`begin_compile` twice, `begin_link` and run", || link(1)).like("link-small"),
+    row("rust-link-large", "", || link(100)).like("link-large"),
     row("rust-load-small", "`Program::load` and run", || load(1)).like("binary-small"),
     row("rust-load-large", "", || load(100)).like("binary-large"),
 ];
@@ -91,6 +95,16 @@ fn read(size: usize) -> Result<Duration> {
     Ok(samples.median())
 }
 
+fn zeros(size: usize) -> Result<Duration> {
+    let (queue, length, mut words) = (Queue::open()?, size / 4, Vec::new());
+    let samples = repeat(|| {
+        let array = Array::<u32>::zeros(&queue, length)?;
+        array.slice(0..length)?.to_vec(&queue).map(|it| words = it)
+    })?;
+    ensure!(words == vec![0; length], "wrong data arrived");
+    Ok(samples.median())
+}
+
 fn run_and_check(queue: &Queue, program: &Program, functions: u32, seed: u32) -> Result<()> {
     let (mut kernel, result) = (Kernel::new(program, "k")?, Array::zeros(queue, 1)?);
     queue.run(&mut kernel, &Range::new(&[1]), &[&result, &MIX_ROUNDS])?;
@@ -104,6 +118,27 @@ fn build(functions: u32) -> Result<Duration> {
         let source = builds::source(functions, seed);
         timed(|| {
             let program = Program::compile(queue.context(), source, "")?;
+            run_and_check(&queue, &program, functions, seed)
+        })
+    })?;
+    Ok(samples.median())
+}
+
+fn link(functions: u32) -> Result<Duration> {
+    let queue = Queue::open()?;
+    let (context, devices) = (queue.context(), queue.context().devices());
+    let samples = collect(|| {
+        let seed = never_seen();
+        let sources = [builds::kernel(seed), builds::library(functions, seed)];
+        let objects = sources.map(|it| Program::from_source(context, it));
+        timed(|| {
+            for object in &objects {
+                object
+                    .begin_compile(devices, "".into(), Vec::new())?
+                    .run()?;
+            }
+            let (program, job) = Program::begin_link(context, devices, "".into(), &objects)?;
+            job.run()?;
             run_and_check(&queue, &program, functions, seed)
         })
     })?;
