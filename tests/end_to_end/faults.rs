@@ -144,11 +144,10 @@ fn a_kernel_that_wipes_the_mailbox_hangs_nothing(cl: &Session) -> Verdict {
             if (fault) *(global volatile uint *)(size_t)fault = 0;
         }",
     )?;
-    let board = std::env::var_os("SIDECORE_BOARD").map(sidecore_board::Board::open).transpose()?;
     let start = match device_names()[0].as_str() {
         "cpu" => sidecore_board::Machine::hosted().memory["shared"].base,
         "qemu" => sidecore_board::Machine::mps3_an547().memory["shared"].base,
-        _ => board.unwrap_or_default().linux.expect("a board with a device").cmem.base,
+        _ => board()?.linux.expect("a board with a device").cmem.base,
     };
     let (kept, spare) = (cl.context.buffer_from(&ascending(64))?, cl.zeros::<u32>(1)?);
     for fault in [0_u32, 16] {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use sidecore_c66x_isa::{ReferenceKind, assemble_relocatable};
+use sidecore_c66x_isa::assemble_relocatable;
 use support::*;
 use zerocopy::IntoBytes;
 
@@ -75,13 +75,7 @@ fn executable(assembly: &str) -> Verdict<Vec<u8>> {
             Some(offset) => add(&reference.symbol, TEXT + offset.0, LOCAL_FUNCTION),
             None => add(&format!("$Tramp$S$${}", reference.symbol), trampolines, LOCAL_FUNCTION),
         };
-        let kind = match reference.kind {
-            ReferenceKind::Word => 1,
-            ReferenceKind::Branch => 4,
-            ReferenceKind::LowHalf => 9,
-            ReferenceKind::HighHalf => 10,
-        };
-        relocations.push([TEXT + reference.address.0, symbol << 8 | kind, 0]);
+        relocations.push([TEXT + reference.address.0, symbol << 8 | reference.kind as u32, 0]);
     }
     add("__TI_STATIC_BASE", DATA, 0);
     add("mirror", TEXT, GLOBAL_FUNCTION);

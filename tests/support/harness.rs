@@ -5,6 +5,7 @@ use std::process::{ExitCode, Stdio};
 use std::{env, io};
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use sidecore_board::Board;
 
 use crate::checks::{PATIENCE, within};
 use crate::commands::command_for_entry;
@@ -75,6 +76,11 @@ pub fn device_names() -> Vec<String> {
 /// In a test, whether the platform's only device is a C66x.
 pub fn is_dsp() -> bool {
     device_names() == ["c66x"]
+}
+
+/// In a test, the board that its devices stand for.
+pub fn board() -> Verdict<Board> {
+    Ok(env::var_os("SIDECORE_BOARD").map(Board::open).transpose()?.unwrap_or_default())
 }
 
 /// All that has reached the test's standard output, which is a file.

@@ -25,7 +25,7 @@ mod verdict;
 
 pub use checks::{Tally, check_failed, eventually, fails, holds, same};
 pub use commands::{Run, c_program, start};
-pub use harness::{Entry, Schedule, device_names, is_dsp, main, printed};
+pub use harness::{Entry, Schedule, board, device_names, is_dsp, main, printed};
 pub use installation::{Installation, installed, repository, stage, ti_root, ti_sample};
 pub use inventory;
 pub use macro_rules_attribute::apply;

@@ -14,6 +14,10 @@ fn source() -> Vec<u8> {
     noise(BYTES / 4).iter().flat_map(|it| it.to_le_bytes()).collect()
 }
 
+fn skip_without_a_controller() -> Verdict {
+    skip_unless(is_dsp() && !board()?.edma.is_empty(), "the core makes its own copies")
+}
+
 /// The cases stand in a buffer. Each kernel does them all, and has read the destination before.
 const EVERY_FUNCTION: &str = "
 typedef struct { int from, to, bytes, lines, from_pitch, to_pitch; } copy;
@@ -186,14 +190,14 @@ fn runs_out_of_time_while_it_copies(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn a_time_out_waits_for_copies_too() -> Verdict {
-    skip_unless(is_dsp(), "only a C66x has EDMA")?;
+    skip_without_a_controller()?;
     start(runs_out_of_time_while_it_copies).env("TI_OCL_KERNEL_TIMEOUT_COMPUTE_UNIT", "1").run();
     Ok(())
 }
 
 #[apply(on_each_device)]
 fn a_dsp_works_on_while_it_copies(cl: &Session) -> Verdict {
-    skip_unless(is_dsp(), "only a C66x has EDMA")?;
+    skip_without_a_controller()?;
     let kernel = "kernel void k(global int *failed, global uint *data, volatile local uint *near) {
         local uint *first = (local uint *)near, *second = first + 4096;
         near[4095] = near[8191] = near[8192] = 0;
