@@ -1,13 +1,12 @@
 //! `sidecore board`: the files that Linux needs for a board.
 
-use std::env;
 use std::io::{IsTerminal, Write, stdout};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sidecore_board::Board;
 use sidecore_device::board::{Route, overlay};
-use sidecore_device::{Error, installation};
+use sidecore_device::{Error, host, installation};
 
 /// Write a file that Linux needs to standard output
 ///
@@ -42,7 +41,7 @@ fn route() -> impl TypedValueParser<Value = Route> {
 
 /// The board that SIDECORE_BOARD names, or else the one that this runs on.
 pub fn chosen() -> Result<Option<Board>> {
-    match env::var_os("SIDECORE_BOARD").filter(|name| !name.is_empty()) {
+    match host::variable("SIDECORE_BOARD") {
         Some(name) => Ok(Some(Board::open(name).context("SIDECORE_BOARD")?)),
         None => Ok(Board::detect()),
     }

@@ -196,7 +196,9 @@ fn words_in(file: &Path) -> Result<Vec<OsString>> {
 /// TI's archives are those of `ar`, but some of its letters differ.
 pub fn archive() -> Result<ExitCode> {
     let mut words = env::args_os().skip(1);
-    let letters = words.next().unwrap_or_default();
+    let letters = words
+        .next()
+        .context("usage: ar6x a|d|r|t|x ARCHIVE [FILE...]")?;
     let translate = |letter| match letter {
         'a' => Ok("qc"),
         'r' => Ok("rc"),
@@ -208,6 +210,12 @@ pub fn archive() -> Result<ExitCode> {
         _ => bail!("`{letter}` is none of the commands a, d, r, t and x"),
     };
     let letters: Result<String> = letters.to_string_lossy().chars().map(translate).collect();
-    let cause = Command::new("ar").arg(letters?).args(words).exec();
+    // Left to guess the format, it loads every linker plug-in, which takes twenty times as long.
+    let mut ar = Command::new("ar");
+    let cause = ar
+        .arg("--target=elf32-little")
+        .arg(letters?)
+        .args(words)
+        .exec();
     Err(cause).context("cannot run ar, which is in binutils")
 }

@@ -8,6 +8,8 @@ use sidecore_device::host;
 
 /// The least that repays starting a thread.
 const BYTES_PER_THREAD: usize = 2 << 20;
+/// Small enough to keep the threads level, and for glibc to use its fastest way.
+const BYTES_PER_STEP: usize = 256 << 10;
 /// More than these only queue for the memory bus.
 const MOST_THREADS: usize = 4;
 
@@ -17,14 +19,19 @@ pub fn spread(count: usize, size: usize, copy: impl Fn(Range<usize>) + Sync) {
     match count * size / BYTES_PER_THREAD {
         0 | 1 => copy(0..count),
         worthwhile => {
-            let threads = MOST_THREADS.min(host::cores() as usize);
-            in_parts(count, worthwhile.min(threads).min(count), &copy);
+            let threads = worthwhile.min(MOST_THREADS).min(host::cores() as usize);
+            in_steps(
+                count,
+                BYTES_PER_STEP.div_ceil(size),
+                threads.min(count),
+                &copy,
+            );
         }
     }
 }
 
-fn in_parts(count: usize, parts: usize, copy: &(dyn Fn(Range<usize>) + Sync)) {
-    let (step, next) = (count.div_ceil(parts), AtomicUsize::new(0));
+fn in_steps(count: usize, step: usize, threads: usize, copy: &(dyn Fn(Range<usize>) + Sync)) {
+    let next = AtomicUsize::new(0);
     let work = || {
         while let start = next.fetch_add(step, Ordering::Relaxed)
             && start < count
@@ -33,8 +40,8 @@ fn in_parts(count: usize, parts: usize, copy: &(dyn Fn(Range<usize>) + Sync)) {
         }
     };
     thread::scope(|scope| {
-        // The part of a thread that starts late, or not at all, is done by another.
-        (1..parts).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+        // The share of a thread that starts late, or not at all, is done by another.
+        (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
         work();
     });
 }
