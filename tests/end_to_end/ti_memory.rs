@@ -1,5 +1,6 @@
 //! TI's zero-copy and on-chip memory. On `c66x` a missing write-back or invalidation shows.
 
+use std::ffi::CStr;
 use std::sync::mpsc;
 
 use support::*;
@@ -16,8 +17,12 @@ fn over(cl: &Session, memory: HostMemory) -> Result<Buffer> {
     cl.context.buffer_over(CL_MEM_USE_HOST_PTR, memory)
 }
 
-fn on_chip_size(cl: &Session) -> Result<usize> {
-    Ok(cl.device.info(CL_DEVICE_MSMC_MEM_SIZE_TI).value::<u64>()? as usize)
+fn on_chip_size() -> Verdict<usize> {
+    Ok(board()?.linux.and_then(|it| it.on_chip).map_or(0, |it| it.size as usize))
+}
+
+fn needs_on_chip_memory() -> Verdict {
+    skip_unless(on_chip_size()? > 0, "the board has no on-chip memory")
 }
 
 /// The host writes and reads `memory`, of 1,024 words, between launches, and never maps it.
@@ -35,14 +40,21 @@ fn takes_turns_with_kernels(cl: &Session, memory: HostMemory) -> Verdict {
     Ok(())
 }
 
+fn serves_a_later_context(allocator: &CStr) -> Verdict {
+    let memory = Platform::first()?.allocate(allocator, 1024).expect("memory");
+    assert_eq!(memory.address() % 128, 0);
+    takes_turns_with_kernels(&Session::open()?, memory)
+}
+
 #[apply(on_each_device)]
 fn memory_from_before_any_context_needs_no_map() -> Verdict {
-    for function in [c"__malloc_ddr", c"__malloc_msmc"] {
-        let memory = Platform::first()?.allocate(function, 1024).expect("memory");
-        assert_eq!(memory.address() % 128, 0);
-        takes_turns_with_kernels(&Session::open()?, memory)?;
-    }
-    Ok(())
+    serves_a_later_context(c"__malloc_ddr")
+}
+
+#[apply(on_each_device)]
+fn on_chip_memory_from_before_any_context_needs_no_map() -> Verdict {
+    needs_on_chip_memory()?;
+    serves_a_later_context(c"__malloc_msmc")
 }
 
 #[apply(on_each_device)]
@@ -97,7 +109,8 @@ fn transfers_and_maps_agree_with_the_pointer(cl: &Session) -> Verdict {
 
 #[apply(on_each_device)]
 fn freed_memory_lasts_until_its_buffers_are_gone(cl: &Session) -> Verdict {
-    let (platform, words) = (Platform::first()?, on_chip_size(cl)? / 4);
+    needs_on_chip_memory()?;
+    let (platform, words) = (Platform::first()?, on_chip_size()? / 4);
     let all = || platform.allocate(c"__malloc_msmc", words);
     let memory = all().expect("all of it");
     let (start, end) = (memory.address(), memory.address() + 4 * words);
@@ -136,7 +149,7 @@ fn as_a_drop_in_any_host_pointer_is_kept_current() -> Verdict {
 
 #[apply(application)]
 fn uses_an_on_chip_buffer(cl: &Session) -> Verdict {
-    let size = on_chip_size(cl)?;
+    let size = on_chip_size()?;
     fails(cl.context.buffer(CL_MEM_USE_MSMC_TI, size + 1), CL_INVALID_BUFFER_SIZE);
     let on_chip = cl.context.buffer(CL_MEM_USE_MSMC_TI, size)?;
     fails(cl.context.buffer(CL_MEM_USE_MSMC_TI, 4), CL_MEM_OBJECT_ALLOCATION_FAILURE);
@@ -171,6 +184,7 @@ fn the_memory_queries_agree_with_the_standard_ones(cl: &Session) -> Verdict {
     let bytes = |name| cl.device.info(name).value::<u64>();
     let (global, local) = (bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?, bytes(CL_DEVICE_LOCAL_MEM_SIZE)?);
     let answers = (0x4060..=0x4067).map(bytes).collect::<Result<Vec<_>>>()?;
-    assert_eq!(answers, [1 << 20, 0, 0, global, 0, 0, 1 << 20, local]);
+    let on_chip = on_chip_size()? as u64;
+    assert_eq!(answers, [on_chip, 0, 0, global, 0, 0, on_chip, local]);
     Ok(())
 }

@@ -88,7 +88,7 @@ fn a_trace_shows_builds_transfers_caches_and_cores() -> Verdict {
     let on_host = invalidations.len() - on_cores;
     let write_backs = trace.slices("cache", "write back").len();
     assert_eq!([on_cores, on_host, write_backs].map(|it| it > 0), [is_dsp(); 3]);
-    assert!(!is_dsp() || rows.len() == 2, "both DSPs share the work");
+    assert!(!is_dsp() || rows.len() == board()?.dsp.cores as usize, "all DSPs share the work");
 
     let again = Trace::of(start(works))?;
     assert_eq!(["build", "clocl"].map(|it| again.slices("build", it).len()), [1, 0]);
