@@ -1,7 +1,8 @@
 //! The Rust API, on devices whose number of cores does not depend on this machine. The rest of the
 //! runtime is tested through the C API, in the workspace's `tests` crate.
 
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Barrier, mpsc};
 use std::thread;
 
 use sidecore_board::Board;
@@ -228,4 +229,30 @@ fn errors_name_their_cause() {
         let error = error.expect(cause).to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+/// However the runtime's threads were spinning or sleeping, each function must get one.
+#[test]
+fn functions_that_wait_for_each_other_all_run() -> Result<()> {
+    let device = Device::new(Description::new(Kind::C66x, Board::default(), 1)?);
+    let options = QueueOptions {
+        out_of_order: true,
+        ..Default::default()
+    };
+    let queue = Queue::new(&Context::new([device.clone()])?, &device, options)?;
+    let (count, met) = (native_threads().min(2), Arc::new(AtomicU32::new(0)));
+    let barrier = Arc::new(Barrier::new(count as usize));
+    for round in 1..=2000 {
+        for _ in 0..count {
+            let (barrier, met) = (barrier.clone(), met.clone());
+            let meet = move |_: &[_]| {
+                barrier.wait();
+                met.fetch_add(1, Ordering::Relaxed);
+            };
+            queue.call(meet, &[], &[])?;
+        }
+        queue.finish()?;
+        assert_eq!(met.load(Ordering::Relaxed), round * count);
+    }
+    Ok(())
 }

@@ -54,6 +54,12 @@ impl Huddle {
     }
 }
 
+/// Notes in `ours` where the calling thread is, and says whether `peer` was last elsewhere.
+#[inline]
+pub fn is_apart(ours: &Whereabouts, peer: &Whereabouts) -> bool {
+    note_waker(ours).is_some_and(|cpu| peer.cpu() != Some(cpu))
+}
+
 /// Notes where the calling thread is, and returns that CPU. A real-time thread is said to be
 /// nowhere, as it might never let others run on its CPU.
 pub fn note_waker(whereabouts: &Whereabouts) -> Option<u32> {

@@ -4,7 +4,7 @@ mod bond;
 mod huddle;
 
 pub use bond::unbind;
-pub use huddle::{Huddle, note_waker};
+pub use huddle::{Huddle, is_apart, note_waker};
 use nix::libc::{SCHED_OTHER, SYS_sched_getattr, SYS_sched_setattr, sched_attr, syscall};
 
 /// The shortest that Linux grants, in nanoseconds.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sidecore_abi::CoreId;
 use sidecore_abi::futex::Party;
 use sidecore_abi::mailbox::Mailbox;
-use sidecore_wake::note_waker;
+use sidecore_wake::{is_apart, note_waker};
 
 use super::Transport;
 use super::process::Process;
@@ -50,7 +50,6 @@ impl Transport for Cpu {
     }
 
     fn worth_spinning(&self, core: CoreId) -> bool {
-        let (ours, theirs) = (&self.host.whereabouts, &self.party(core).whereabouts);
-        note_waker(ours).is_some_and(|cpu| theirs.cpu() != Some(cpu))
+        is_apart(&self.host.whereabouts, &self.party(core).whereabouts)
     }
 }

@@ -180,10 +180,11 @@ impl Locked {
                 continue;
             }
             let time = now();
-            if time < *spin_until.get_or_insert(Nanos(time.0 + SPIN.0))
-                && self.graph.worth_spinning()
-            {
+            let until = *spin_until.get_or_insert(Nanos(time.0 + SPIN.0));
+            if time < until && self.graph.worth_spinning() {
                 self = self.unlocked(std::hint::spin_loop);
+            } else if time < until && native::worth_spinning() && !self.graph.is_busy() {
+                self = self.unlocked(|| native::spin_for(event, until));
             } else {
                 self.graph.await_end(event);
                 self = self.sleep(ticket, &mut None);
