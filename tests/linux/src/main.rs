@@ -76,7 +76,7 @@ fn boot(guest: &Path, memory: &File) -> Result<Child> {
         .args(["-object", &format!("memory-backend-file,id=ram,size=2G,share=on,mem-path={path}")])
         .args(["-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio"])
         .args(["-kernel", "vmlinuz", "-initrd", "initramfs", "-dtb", "machine.dtb"])
-        .args(["-append", "quiet panic=-1 vmalloc=512M"])
+        .args(["-append", "quiet oops=panic panic=-1 vmalloc=512M"])
         .current_dir(guest)
         .stdin(Stdio::null())
         .stdout(Stdio::piped());
