@@ -5,11 +5,10 @@ use std::mem::transmute_copy;
 use std::ptr::NonNull;
 use std::slice;
 
-use opencl_sys::{cl_command_queue_properties, cl_device_info, cl_int, cl_kernel, cl_mem_flags};
+use opencl_sys::{cl_command_queue_properties, cl_int, cl_kernel, cl_mem_flags};
 
 use crate::{Error, HostMemory, Kernel, Platform, Result, api};
 
-pub const CL_DEVICE_MSMC_MEM_SIZE_TI: cl_device_info = 0x4060;
 pub const CL_MEM_USE_MSMC_TI: cl_mem_flags = 1 << 20;
 pub const CL_QUEUE_KERNEL_TIMEOUT_COMPUTE_UNIT_TI: cl_command_queue_properties = 1 << 20;
 pub const CL_ERROR_KERNEL_ABORT_TI: cl_int = -7101;

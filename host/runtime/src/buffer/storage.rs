@@ -99,7 +99,7 @@ impl Storage {
         (self.currency(&range)).map_or(0, |it| lacking(it).unwrap_or(range.len()))
     }
 
-    /// Makes `range` current at `place`, unless it is tethered.
+    /// Makes `range` current at `to`, unless it is tethered.
     #[inline]
     pub fn migrate(&self, to: Place, range: &Range<usize>) {
         if let Some(currency) = self.currency(range) {

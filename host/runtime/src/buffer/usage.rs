@@ -85,7 +85,7 @@ impl Use {
 
     #[inline]
     pub fn span(&self, site: Site) -> Span {
-        self.storage().span(site, self.range())
+        self.buffer.span(site, self.part.clone())
     }
 
     /// Gives the buffer if this was its last user, as dropping it may run the application's code.
